@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.25)
+project(codegen VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+option(CODEGEN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+add_compile_options(-Wall -Wextra -ffp-contract=off)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+# Adds the sources of each folder, and not of its subfolders, to `target`.
+function(codegen_add_folders target)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+endfunction()
+
+foreach(library runtime compiler)
+  add_library(codegen_${library} SHARED)
+  add_library(codegen::${library} ALIAS codegen_${library})
+  target_compile_features(codegen_${library} PUBLIC cxx_std_20)
+  target_include_directories(codegen_${library}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    PRIVATE src)
+  target_link_libraries(codegen_${library} PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(codegen_${library}
+    PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+endforeach()
+target_link_libraries(codegen_compiler PUBLIC codegen_runtime)
+
+codegen_add_folders(codegen_runtime src/support src/target src/runtime)
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS
+  src/ir/*.cc src/interp/*.cc src/transform/*.cc src/testing/*.cc src/ops/*.cc)
+target_sources(codegen_compiler PRIVATE ${compiler_sources})
+codegen_add_folders(codegen_compiler src/codegen)
+
+# Each part with dependencies of its own finds them, and adds itself, in a file beside its sources.
+file(GLOB_RECURSE parts CONFIGURE_DEPENDS src/*.cmake tools/*.cmake bench/*.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()
+
+if(CODEGEN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

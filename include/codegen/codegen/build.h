@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "codegen/ir/nodes.h"
+#include "codegen/runtime/module.h"
+#include "codegen/target/target.h"
+#include "codegen/transform/pass.h"
+
+namespace codegen {
+
+struct BuildOptions {
+  // Likely values of symbols and index parameters. They add a variant for those values beside the
+  // general one.
+  std::map<std::string, int64_t> sizes;
+  // By function name. The default rules handle the loop nests that a schedule leaves unbound.
+  std::map<std::string, Schedule> schedules;
+  // Sees each function after each pass, in its most specific variant.
+  PassObserver after_pass;
+};
+
+Module Build(const Program& program, const Target& target, const BuildOptions& options = {});
+Module Build(const Program& program, std::string_view target, const BuildOptions& options = {});
+
+// The generated source alone. It needs no driver and no host compiler.
+std::string Emit(const Program& program, const Target& target, const BuildOptions& options = {});
+
+}  // namespace codegen

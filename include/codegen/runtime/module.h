@@ -1,0 +1,67 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "codegen/runtime/tensor.h"
+
+namespace codegen {
+
+struct Parameter {
+  std::string name;
+  DataType type;
+  bool is_buffer = true;
+  Access access = Access::kIn;
+  // The extents as written, for messages: {"n", "c + 2"}.
+  std::vector<std::string> shape;
+};
+
+// One entry point of a Module, which it keeps alive. Any thread may call it.
+class Function {
+ public:
+  class Impl;
+  explicit Function(std::shared_ptr<Impl> impl);
+
+  const std::string& name() const;
+  const std::vector<Parameter>& parameters() const;
+
+  // Checks the arguments, enqueues the work, and returns the `out` and `inout` tensors in order.
+  // A host tensor given to another device is copied there, and back if it is written.
+  std::vector<Tensor> operator()(const Arguments& arguments) const;
+  // The same with every parameter given, in order, and nothing looked up by name. `workspace`, if
+  // given, is a dense tensor on the device of at least WorkspaceBytes.
+  void Launch(std::span<const Argument> arguments, const Tensor& workspace = {}) const;
+  int64_t WorkspaceBytes(std::span<const Argument> arguments) const;
+
+ private:
+  std::shared_ptr<Impl> impl_;
+};
+
+// Compiled functions: device code and launch plans. The device is opened when first needed.
+class Module {
+ public:
+  class Impl;
+  explicit Module(std::shared_ptr<Impl> impl);
+
+  // Throws Error, listing the functions, if there is none of that name.
+  Function operator[](const std::string& name) const;
+  std::vector<std::string> function_names() const;
+  std::string target() const;
+  std::string source() const;
+  std::shared_ptr<Device> device() const;
+
+  // The same code for another device of the same backend.
+  Module On(std::shared_ptr<Device> device) const;
+
+  // Writes a .cgm file, whole or not at all.
+  void Save(const std::filesystem::path& path) const;
+  static Module Load(const std::filesystem::path& path);
+
+ private:
+  std::shared_ptr<Impl> impl_;
+};
+
+}  // namespace codegen

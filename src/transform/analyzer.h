@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "codegen/ir/visitor.h"
+
+namespace codegen {
+
+// Constant bounds on an integer over all its lanes, both inclusive. An absent one is unknown.
+struct ConstantRange {
+  std::optional<int64_t> min;
+  std::optional<int64_t> max;
+};
+
+// Inclusive bounds as expressions. A null one is unknown.
+struct Interval {
+  Expr min;
+  Expr max;
+};
+
+// Knows the ranges of variables and the conditions that hold at a point in a function, and reasons
+// about integers with them. Every answer is sound; an unknown one is false or empty.
+class Analyzer {
+ public:
+  Analyzer();
+  // Knows that the symbols are not negative, and that the preconditions hold.
+  explicit Analyzer(const LoweredFunc& func);
+  ~Analyzer();
+  Analyzer(const Analyzer&) = delete;
+  Analyzer& operator=(const Analyzer&) = delete;
+
+  // Forgets, when it ends, everything learned since it began.
+  class Scope {
+   public:
+    explicit Scope(Analyzer& analyzer);
+    ~Scope();
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    Analyzer& analyzer_;
+    size_t mark_;
+  };
+
+  // These ignore what depends on memory.
+  void EnterAxis(const Axis& axis);
+  void Define(const Var& var, const Expr& value);
+  void Assume(const Expr& condition);
+
+  Expr Simplify(const Expr& expr);
+  bool CanProve(const Expr& condition);
+  ConstantRange RangeOf(const Expr& expr);
+  // Bounds that hold as `axes` vary, in terms of the other variables.
+  Interval IntervalOver(const Expr& expr, const std::vector<Axis>& axes);
+  // s, if the scalar index `expr` is `base + s * var` where neither base nor s depends on `var`.
+  // It looks through definitions. Otherwise null.
+  Expr StrideOf(const Expr& expr, const Var& var);
+  // Whether every value of the scalar index `expr` is a multiple of `factor`.
+  bool IsMultipleOf(const Expr& expr, int64_t factor);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+// A mutator whose analyzer always knows the loops, definitions and conditions around the node that
+// is being visited, as they are after mutation.
+class AnalyzingMutator : public IRMutator {
+ public:
+  explicit AnalyzingMutator(const LoweredFunc& func) : analyzer_(func) {}
+
+ protected:
+  Analyzer& analyzer() { return analyzer_; }
+
+  Axis VisitAxis(const Axis& axis) override;
+  using IRMutator::VisitExpr_;
+  using IRMutator::VisitStmt_;
+  Expr VisitExpr_(const IfExprNode* node) override;
+  Stmt VisitStmt_(const LetNode* node) override;
+  Stmt VisitStmt_(const IfNode* node) override;
+  Stmt VisitStmt_(const ForNode* node) override;
+  Stmt VisitStmt_(const ReduceNode* node) override;
+  Stmt VisitStmt_(const ScanNode* node) override;
+
+ private:
+  Analyzer analyzer_;
+};
+
+}  // namespace codegen

@@ -1,0 +1,105 @@
+#include "transform/pipeline.h"
+
+#include "codegen/ir/make.h"
+#include "ir/analysis.h"
+#include "ir/substitute.h"
+#include "transform/passes.h"
+
+namespace codegen {
+namespace {
+
+LoweredFunc ApplyGivenSchedule(const LoweredFunc& func, const PassContext& context) {
+  return context.schedule.steps.empty() ? func : ApplySchedule(func, context.schedule);
+}
+
+// The symbols and index parameters of `func` that `sizes` gives a value.
+Substitution KnownSizes(const LoweredFunc& func, const std::map<std::string, int64_t>& sizes) {
+  std::vector<Var> candidates = func.symbols;
+  for (const Param& param : func.params) {
+    if (param.scalar && param.scalar.type() == kIndex) candidates.push_back(param.scalar);
+  }
+  Substitution known;
+  for (const Var& var : candidates) {
+    const auto size = sizes.find(var->name);
+    if (size != sizes.end()) known.emplace_back(var, MakeIndex(size->second));
+  }
+  return known;
+}
+
+class VariantList {
+ public:
+  VariantList(const Target& target, const LoweringOptions& options)
+      : target_(target), options_(options) {}
+
+  // Adds the variants of `func` for the arguments that meet `condition`.
+  void Add(const LoweredFunc& func, const Expr& condition, bool wide_too) {
+    // On a CPU 64-bit indices are free, so one variant serves every size.
+    if (target_.execution == Execution::kTasks && target_.HasType(kI64)) {
+      return AddOne(func, condition, 64);
+    }
+    AddOne(func, And(condition, NarrowIndexCondition(func)), 32);
+    const bool can_be_wide = target_.HasType(kI64) && target_.fragments == FragmentUse::kNever;
+    if (wide_too && can_be_wide) AddOne(func, condition, 64);
+  }
+
+  std::vector<LoweredVariant> variants;
+
+ private:
+  void AddOne(LoweredFunc func, const Expr& condition, int index_bits) {
+    const PassContext context{target_, index_bits, options_.schedule};
+    for (const Pass& pass : options_.passes) {
+      func = pass.run(func, context);
+      if (variants.empty() && options_.after_pass) options_.after_pass(pass.name, func);
+    }
+    variants.push_back({condition, index_bits, std::move(func)});
+  }
+
+  const Target& target_;
+  const LoweringOptions& options_;
+};
+
+}  // namespace
+
+std::vector<Pass> StandardPasses() {
+  std::vector<Pass> passes = {
+      {"normalize", Normalize},
+      {"guard", GuardAccesses},
+      {"widen-indices", WidenUnboundedIndices},
+      {"steps", ApplyGivenSchedule},
+      {"simplify", Simplify},
+      {"remove-threads", RemoveThreads},
+      {"bound-loops", BoundLoops},
+      {"fragments", LowerToFragments},
+      {"schedule", ScheduleByRules},
+      {"kernels", SplitKernels},
+      {"folds", LowerFolds},
+      {"launches", FormLaunches},
+      {"simplify-loops", Simplify},
+      {"vectorize", ExpandLoops},
+      {"flatten", FlattenBuffers},
+      {"simplify-kernels", Simplify},
+  };
+  for (Pass& pass : LegalizationPasses()) passes.push_back(std::move(pass));
+  passes.push_back({"simplify-legal", Simplify});
+  passes.push_back({"cse", EliminateCommonSubexpressions});
+  return passes;
+}
+
+std::vector<LoweredVariant> Lower(const LoweredFunc& func, const Target& target,
+                                  const LoweringOptions& options) {
+  VariantList list(target, options);
+  if (const Substitution known = KnownSizes(func, options.sizes); !known.empty()) {
+    // The parameters' extents still name the symbols, so the values are preconditions as well.
+    LoweredFunc specialized = func.WithBody(Substitute(func.body, known));
+    Expr condition = MakeBool(true);
+    for (const auto& [var, value] : known) {
+      specialized.preconditions.push_back(Eq(var, value));
+      condition = And(condition, Eq(var, value));
+    }
+    list.Add(specialized, condition, /*wide_too=*/false);
+  }
+  list.Add(func, MakeBool(true), /*wide_too=*/true);
+  return std::move(list.variants);
+}
+
+}  // namespace codegen

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+namespace codegen {
+
+std::filesystem::path SourceDir();
+std::filesystem::path BinaryDir();
+
+// Whether the long sweeps of `./dev test --full` are wanted.
+bool IsFullRun();
+
+}  // namespace codegen
