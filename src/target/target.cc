@@ -88,6 +88,7 @@ void Target::Validate() const {
   require(includes(types, {kBool, kI32, kU32, kF32}), "types must include bool, i32, u32 and f32");
   require(includes(storage_types, {kI32, kU32, kF32}),
           "storage_types must include i32, u32 and f32");
+  require(includes(texture_types, {kU8, kU16, kU32}), "texture_types must include u8, u16 and u32");
   require(includes(types, atomic_types) && includes(storage_types, atomic_types),
           "atomic_types must be among types and storage_types");
   for (const auto& [with_sign, without] : {std::pair(kI8, kU8), {kI16, kU16}, {kI64, kU64}}) {

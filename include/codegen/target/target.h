@@ -50,12 +50,16 @@ struct Target {
   // Element types of linear global and shared buffers. One that has no arithmetic is only ever
   // cast right after a load and right before a store.
   std::set<DataType> storage_types = {kI32, kU32, kF32};
+  // Element types of textures and images, with the same rule. Any other type is viewed as the
+  // unsigned integer of its width, and a 64-bit one as pairs of u32.
+  std::set<DataType> texture_types = {kU8, kU16, kI32, kU32, kF32};
   // Element types with a native atomic add. Every backend has all atomic operations on u32, and on
   // u64 if that is listed here.
   std::set<DataType> atomic_types = {kI32, kU32};
   // Operations beyond the core set that the backend implements with the IR's full meaning and
   // within its error bound, for every type ("floor") or for one ("exp.f64"); and the names of
-  // intrinsics that it spells itself.
+  // intrinsics that it spells itself. "cast_sat" is the saturating cast from a float, by the
+  // integer's type; "div" on f32 says that `/` keeps its bound for divisors of every magnitude.
   std::set<std::string> builtins;
 
   // The width of a vector register or of the widest memory access. 0 turns vectorization off.
@@ -67,6 +71,8 @@ struct Target {
   bool vector_arithmetic = false;
   // Masked and gathered vector accesses. Without this a vector access is a whole, dense ramp.
   bool masked_access = false;
+  // Without this or masked_access, a vector access starts at a multiple of its lanes.
+  bool unaligned_access = false;
 
   // Whether `/` and sqrt round correctly, rather than to within 3 ulp.
   bool exact_division = false;
