@@ -56,12 +56,12 @@ LoweredFunc LowerFolds(const LoweredFunc& func, const PassContext& context);
 // Gives each compute kernel the form that Kernel::body describes, and each buffer a scope.
 LoweredFunc FormLaunches(const LoweredFunc& func, const PassContext& context);
 
-// Carries out the vectorized and unrolled bindings.
-LoweredFunc ExpandLoops(const LoweredFunc& func, const PassContext& context);
-
 // Makes each access go to a buffer of rank 1, or to a variable. A kernel reaches a buffer of the
 // host's through a view at the top of its body. An image that a kernel can use as one keeps rank 3.
 LoweredFunc FlattenBuffers(const LoweredFunc& func, const PassContext& context);
+
+// Carries out the vectorized and unrolled bindings.
+LoweredFunc ExpandLoops(const LoweredFunc& func, const PassContext& context);
 
 // Rewrites away, inside kernels, the operations, types and lanes that the Target lacks. It is a
 // sequence of passes so that each can be shown and checked alone. The last leaves no blocks.

@@ -74,9 +74,9 @@ std::vector<Pass> StandardPasses() {
       {"kernels", SplitKernels},
       {"folds", LowerFolds},
       {"launches", FormLaunches},
+      {"flatten", FlattenBuffers},
       {"simplify-loops", Simplify},
       {"vectorize", ExpandLoops},
-      {"flatten", FlattenBuffers},
       {"simplify-kernels", Simplify},
   };
   for (Pass& pass : LegalizationPasses()) passes.push_back(std::move(pass));
