@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,10 +17,21 @@
 
 namespace codegen {
 
-// An allocation on a device: an array of bytes, however the device holds them.
+// The runtime pads what it allocates to a multiple of this, so a kernel may touch a whole last
+// texel.
+inline constexpr int64_t kAllocationPadding = 64;
+
+// An allocation on a device: an array of bytes, however the device holds them. It may outlive its
+// Device.
 class Memory {
  public:
-  explicit Memory(size_t bytes) : bytes_(bytes) {}
+  // Where the bytes begin. Two Memory objects can share bytes only within one `space`.
+  struct Address {
+    const void* space = nullptr;
+    uint64_t offset = 0;
+  };
+
+  explicit Memory(size_t bytes) : bytes_(bytes), used_bytes_(bytes) {}
   virtual ~Memory() = default;
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
@@ -26,9 +39,16 @@ class Memory {
   size_t bytes() const { return bytes_; }
   // Null unless this is the host's own memory.
   virtual std::byte* host_data() const { return nullptr; }
+  // Memory that wraps a caller's handle overrides this, so that overlapping arguments are seen.
+  virtual Address address() const { return {this, 0}; }
+  // What lies beyond these bytes is padding, which a kernel may overwrite.
+  size_t used_bytes() const { return used_bytes_; }
 
  private:
+  friend class Device;
+
   size_t bytes_;
+  size_t used_bytes_;
 };
 
 enum class ParamKind : uint8_t {
@@ -113,23 +133,31 @@ class Device : public std::enable_shared_from_this<Device> {
   Device& operator=(const Device&) = delete;
 
   virtual const DeviceInfo& info() const = 0;
-  // Callers ask for a positive multiple of 64 bytes, so a kernel may touch a whole last texel.
+  // Callers ask for a positive multiple of kAllocationPadding.
   virtual std::shared_ptr<Memory> Allocate(size_t bytes) = 0;
   // These two return when the host's bytes have been read, or written.
   virtual void Upload(Memory& to, size_t offset, std::span<const std::byte> from) = 0;
   virtual void Download(Memory& from, size_t offset, std::span<std::byte> to) = 0;
   // Copies the first `bytes` of `from`. The default goes through the host.
   virtual void Copy(Memory& to, Memory& from, size_t bytes);
+  // Sets every byte to zero. The default uploads zeros.
+  virtual void Zero(Memory& memory);
+  // A part of `memory` that shares its bytes, or null if the device cannot make one at that offset.
+  // Without it, tensors at an offset are copied and a caller cannot supply workspace.
+  virtual std::shared_ptr<Memory> Slice(const std::shared_ptr<Memory>& memory, size_t offset,
+                                        size_t bytes);
   virtual std::unique_ptr<DeviceProgram> Load(const DeviceCode& code) = 0;
   // Returns when all enqueued work is done.
   virtual void Wait() = 0;
   // Whether kernels work directly on the host's memory.
   virtual bool is_host() const { return false; }
 
+  // Memory for `bytes`, which may be 0, and their padding. Throws Error beyond the device's limit.
+  std::shared_ptr<Memory> AllocatePadded(int64_t bytes);
   // Waits, then throws Error if a kernel has raised a fault since the last call.
   void Synchronize();
 
-  // The runtime's own records for this device: pending faults and pooled workspace.
+  // The runtime's own records for this device: the faults that may be pending.
   struct State;
   State& state() const { return *state_; }
 

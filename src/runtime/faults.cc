@@ -1,0 +1,29 @@
+#include "runtime/faults.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace codegen {
+
+FaultStatus::FaultStatus(Device& device, std::shared_ptr<const std::vector<std::string>> messages)
+    : memory_(device.AllocatePadded(sizeof(uint32_t))), messages_(std::move(messages)) {
+  device.Zero(*memory_);
+}
+
+std::string FaultStatus::Take(Device& device) const {
+  uint32_t code = 0;
+  device.Download(*memory_, 0, std::as_writable_bytes(std::span(&code, 1)));
+  if (code == 0) return "";
+  device.Zero(*memory_);
+  if (code > messages_->size()) return fmt::format("a kernel raised the unknown fault {}", code);
+  return (*messages_)[code - 1];
+}
+
+void Device::State::Watch(const std::shared_ptr<FaultStatus>& status) {
+  const std::lock_guard lock(mutex);
+  if (std::find(watched.begin(), watched.end(), status) == watched.end()) watched.push_back(status);
+}
+
+}  // namespace codegen

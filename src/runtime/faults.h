@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "codegen/runtime/device.h"
+
+namespace codegen {
+
+// The buffer in which kernels report a fault, with the meaning of its codes.
+class FaultStatus {
+ public:
+  // Code c means messages[c - 1].
+  FaultStatus(Device& device, std::shared_ptr<const std::vector<std::string>> messages);
+
+  Memory& memory() const { return *memory_; }
+  // Waits for the kernels. Gives the message of a fault and clears it, or gives "".
+  std::string Take(Device& device) const;
+
+ private:
+  std::shared_ptr<Memory> memory_;
+  std::shared_ptr<const std::vector<std::string>> messages_;
+};
+
+struct Device::State {
+  // Has the next Synchronize look at `status`. Call it after the kernels are enqueued.
+  void Watch(const std::shared_ptr<FaultStatus>& status);
+
+  std::mutex mutex;
+  std::vector<std::shared_ptr<FaultStatus>> watched;
+};
+
+}  // namespace codegen

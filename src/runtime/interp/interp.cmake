@@ -1,0 +1,2 @@
+codegen_add_folders(codegen_runtime src/runtime/interp)
+set_property(TARGET codegen_runtime APPEND PROPERTY CODEGEN_BUILTINS RegisterInterpreterDriver)
