@@ -4,6 +4,7 @@
 
 namespace codegen {
 
+// The checkout, or what CODEGEN_SOURCE_DIR names.
 std::filesystem::path SourceDir();
 std::filesystem::path BinaryDir();
 
