@@ -115,7 +115,7 @@ class CodeGenC : public ExprFunctor<Code>, public StmtFunctor<void> {
   // Scalar literals of exactly `type`. PrintInt also prints bools.
   virtual Code PrintInt(DataType type, int64_t value);
   virtual Code PrintFloat(DataType type, double value);
-  // An infinity or a NaN. With typed_functions it is a macro of math.h, else a bitcast.
+  // An infinity or a NaN. By default, a bitcast of its bits.
   virtual Code PrintNonFinite(DataType type, double value);
   // `type` is never bool, and a float is in the range of an integer `type`.
   virtual Code PrintCast(DataType type, Code value);
