@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace codegen {
+
+// The bytes of the shared object that $CC, or else `cc`, makes of C source. Throws Error.
+std::string CompileSharedObject(const std::string& source, const std::vector<std::string>& flags);
+
+}  // namespace codegen
