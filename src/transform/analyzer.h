@@ -9,6 +9,8 @@
 
 namespace codegen {
 
+struct Target;
+
 // Constant bounds on an integer over all its lanes, both inclusive. An absent one is unknown.
 struct ConstantRange {
   std::optional<int64_t> min;
@@ -19,6 +21,8 @@ struct ConstantRange {
 struct Interval {
   Expr min;
   Expr max;
+  // Whether the bounds are reached, provided that no axis is empty.
+  bool is_tight = false;
 };
 
 // Knows the ranges of variables and the conditions that hold at a point in a function, and reasons
@@ -45,15 +49,24 @@ class Analyzer {
     size_t mark_;
   };
 
-  // These ignore what depends on memory.
+  // What these say of a load is about its value then, and nothing follows for a later one.
   void EnterAxis(const Axis& axis);
   void Define(const Var& var, const Expr& value);
+  // For a variable that may differ in each iteration of the loops entered, such as a fold's result.
+  void DefineUnknown(const Var& var);
   void Assume(const Expr& condition);
+  // That arithmetic on the index is far from overflow, as it is on symbols and loop variables.
+  void AssumeModerate(const Var& var);
 
-  Expr Simplify(const Expr& expr);
+  // With a target, casts into and out of the types that it only stores stay where they are.
+  Expr Simplify(const Expr& expr, const Target* target = nullptr);
+  // For a vector, in every lane.
   bool CanProve(const Expr& condition);
+  // Whether it is harmless to evaluate `expr` here even if the program would not, also in a
+  // legalized kernel: no load, no divisor that may be 0, no index that may overflow.
+  bool CanSpeculate(const Expr& expr);
   ConstantRange RangeOf(const Expr& expr);
-  // Bounds that hold as `axes` vary, in terms of the other variables.
+  // Scalar bounds on an index that hold as `axes` and the lanes vary, in terms of other variables.
   Interval IntervalOver(const Expr& expr, const std::vector<Axis>& axes);
   // s, if the scalar index `expr` is `base + s * var` where neither base nor s depends on `var`.
   // It looks through definitions. Otherwise null.
@@ -75,11 +88,19 @@ class AnalyzingMutator : public IRMutator {
  protected:
   Analyzer& analyzer() { return analyzer_; }
 
+  Expr VisitAssuming(const Expr& condition, const Expr& expr);
+  Stmt VisitAssuming(const Expr& condition, const Stmt& stmt);
+
+  // Enters the axis, so whoever overrides the visit of a loop must open a Scope around it.
   Axis VisitAxis(const Axis& axis) override;
   using IRMutator::VisitExpr_;
   using IRMutator::VisitStmt_;
   Expr VisitExpr_(const IfExprNode* node) override;
+  Expr VisitExpr_(const BlockExprNode* node) override;
   Stmt VisitStmt_(const LetNode* node) override;
+  Stmt VisitStmt_(const AtomicNode* node) override;
+  Stmt VisitStmt_(const WhileNode* node) override;
+  Stmt VisitStmt_(const KernelNode* node) override;
   Stmt VisitStmt_(const IfNode* node) override;
   Stmt VisitStmt_(const ForNode* node) override;
   Stmt VisitStmt_(const ReduceNode* node) override;
