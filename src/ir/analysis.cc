@@ -263,6 +263,17 @@ FreeUses FindFreeUses(const Expr& expr) {
   return std::move(finder.uses);
 }
 
+ViewBases::ViewBases(const Stmt& root) {
+  ForEachStmt(root, [&](const Stmt& stmt) {
+    if (const auto* view = stmt.As<ViewNode>()) bases_[view->view.get()] = Of(view->base);
+  });
+}
+
+const BufferNode* ViewBases::Of(const Buffer& buffer) const {
+  const auto found = bases_.find(buffer.get());
+  return found == bases_.end() ? buffer.get() : found->second;
+}
+
 ParallelNest PeelParallelNest(const Stmt& stmt) {
   ParallelNest nest{{}, stmt};
   VarSet outer;

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -66,6 +67,17 @@ struct FreeUses {
 };
 FreeUses FindFreeUses(const Stmt& stmt);
 FreeUses FindFreeUses(const Expr& expr);
+
+// Which buffer owns the memory behind each view in a piece of IR.
+class ViewBases {
+ public:
+  explicit ViewBases(const Stmt& root);
+  // A buffer that is no view is its own base.
+  const BufferNode* Of(const Buffer& buffer) const;
+
+ private:
+  std::unordered_map<const BufferNode*, const BufferNode*> bases_;
+};
 
 // The perfectly nested parallel loops that `stmt` starts with, and what they run. It stops before a
 // loop whose bounds depend on an earlier one.

@@ -25,6 +25,18 @@ Stmt Widen(Fold& fold) {
   return MakeLet(narrow, MakeCast(narrow.type(), fold.results[0]), narrow->location);
 }
 
+// Bounds are evaluated once. With those that read memory named first, a schedule can repeat them.
+Axis WithNamedBounds(Axis axis) {
+  for (Expr* bound : {&axis.begin, &axis.end}) {
+    if (bound->is_pure()) continue;
+    std::vector<Stmt> stmts;
+    const Expr name =
+        NameValue(*bound, axis.var->name + (bound == &axis.end ? "_end" : "_begin"), stmts);
+    *bound = MakeBlockExpr(stmts[0], name);
+  }
+  return axis;
+}
+
 class Normalizer : public IRMutator {
  public:
   explicit Normalizer(const Target& target) : target_(target) {}
@@ -39,6 +51,11 @@ class Normalizer : public IRMutator {
     std::vector<Stmt> stmts;
     const Expr result = InlineHelper(Normalized(callee), args, stmts)[0];
     return MakeBlockExpr(MakeBlock(std::move(stmts)), result, node->location);
+  }
+
+  Stmt VisitStmt_(const ForNode* node) override {
+    Axis axis = WithNamedBounds(VisitAxis(node->axis));
+    return MakeFor(std::move(axis), node->parallel, VisitStmt(node->body), node->location);
   }
 
   Stmt VisitStmt_(const ReduceNode* node) override {
@@ -57,6 +74,7 @@ class Normalizer : public IRMutator {
  private:
   Fold VisitFoldAndCombiner(const Fold& fold) {
     Fold result = VisitFold(fold);
+    result.axes[0] = WithNamedBounds(result.axes[0]);
     if (result.combiner.function) result.combiner.function = Normalized(result.combiner.function);
     return result;
   }

@@ -31,6 +31,9 @@ Expr NarrowIndexCondition(const LoweredFunc& func);
 // With 32-bit indices, computes in i64 the indices that data can make arbitrarily large.
 LoweredFunc WidenUnboundedIndices(const LoweredFunc& func, const PassContext& context);
 
+// Computes a temporary where it is read, if that costs less than storing it.
+LoweredFunc InlineCheapStages(const LoweredFunc& func, const PassContext& context);
+
 // Under Execution::kTasks, turns thread loops and their barriers into ordinary parallel loops.
 LoweredFunc RemoveThreads(const LoweredFunc& func, const PassContext& context);
 
@@ -69,5 +72,8 @@ std::vector<Pass> LegalizationPasses();
 
 // Names repeated subexpressions and loads.
 LoweredFunc EliminateCommonSubexpressions(const LoweredFunc& func, const PassContext& context);
+
+// Spells the base of each vector access that is known to be aligned as `q * lanes`.
+LoweredFunc MarkAlignment(const LoweredFunc& func, const PassContext& context);
 
 }  // namespace codegen

@@ -67,6 +67,7 @@ std::vector<Pass> StandardPasses() {
       {"widen-indices", WidenUnboundedIndices},
       {"steps", ApplyGivenSchedule},
       {"simplify", Simplify},
+      {"inline", InlineCheapStages},
       {"remove-threads", RemoveThreads},
       {"bound-loops", BoundLoops},
       {"fragments", LowerToFragments},
@@ -82,6 +83,7 @@ std::vector<Pass> StandardPasses() {
   for (Pass& pass : LegalizationPasses()) passes.push_back(std::move(pass));
   passes.push_back({"simplify-legal", Simplify});
   passes.push_back({"cse", EliminateCommonSubexpressions});
+  passes.push_back({"align", MarkAlignment});
   return passes;
 }
 

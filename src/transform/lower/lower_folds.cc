@@ -1,0 +1,101 @@
+#include <algorithm>
+
+#include "codegen/ir/make.h"
+#include "codegen/ir/visitor.h"
+#include "ir/analysis.h"
+#include "ir/substitute.h"
+#include "transform/combiner.h"
+#include "transform/passes.h"
+#include "transform/rewrite/folds.h"
+
+namespace codegen {
+namespace {
+
+// Whether the points of the axis are worked on side by side.
+bool IsSpread(const Axis& axis) {
+  const bool is_bound = axis.binding == Binding::kVectorized || IsThread(axis.binding);
+  return axis.binding == Binding::kSubgroup || (is_bound && ConstantExtent(axis) > 1);
+}
+
+// A reduce whose one axis is spread over lanes or threads. Each of those stores its part, and a
+// tree combines the parts.
+class TreeReduce {
+ public:
+  TreeReduce(const Fold& fold, SourceLocation at)
+      : fold_(fold),
+        at_(std::move(at)),
+        count_(*ConstantExtent(fold.axes[0])),
+        parts_(fold, {MakeIndex(count_)}, "_parts", stmts_) {}
+
+  Stmt Build() {
+    const Axis& axis = fold_.axes[0];
+    const Stmt store = parts_.Store({axis.var - axis.begin}, fold_.values);
+    stmts_.push_back(MakeFor(axis, true, MakeBlock({fold_.body, store}), at_));
+    // A level of threads costs a barrier, so their tree is wide. Lanes halve for free.
+    const bool has_threads = IsThread(axis.binding);
+    const int64_t last_level = has_threads ? 16 : 4;
+    while (count_ > last_level) Shrink(has_threads ? 16 : 2);
+
+    std::vector<Expr> total = parts_.Load({MakeIndex(0)});
+    for (int64_t i = 1; i < count_; ++i) {
+      total = Combine(fold_.combiner, total, parts_.Load({MakeIndex(i)}), stmts_);
+    }
+    stmts_.push_back(DefineResults(fold_, total));
+    return MakeBlock(std::move(stmts_));
+  }
+
+ private:
+  void Shrink(int64_t fan_in) {
+    const int64_t remaining = (count_ + fan_in - 1) / fan_in;
+    const Axis slot = MakeAxis("slot", MakeIndex(remaining), fold_.axes[0].binding);
+    Fold gather = WithNewResults(fold_);
+    gather.axes = {MakeAxis("part", MakeIndex(fan_in), Binding::kUnrolled)};
+    const Expr position = gather.axes[0].var * remaining + slot.var;
+    gather.body = MakeBlock();
+    gather.values = parts_.Load({position});
+    if (count_ % fan_in != 0) gather = GuardFold(gather, position < count_);
+    const Stmt store = parts_.Store({slot.var}, {gather.results.begin(), gather.results.end()});
+    stmts_.push_back(MakeFor(slot, true, MakeBlock({SerializeFold(gather), store}), at_));
+    count_ = remaining;
+  }
+
+  const Fold& fold_;
+  SourceLocation at_;
+  std::vector<Stmt> stmts_;
+  int64_t count_;
+  TupleBuffer parts_;
+};
+
+class FoldLowerer : public IRMutator {
+ public:
+  explicit FoldLowerer(const Target& target) : target_(target) {}
+
+ protected:
+  Stmt VisitStmt_(const ReduceNode* node) override {
+    const std::vector<Axis>& axes = node->fold.axes;
+    const auto spread = std::find_if(axes.begin(), axes.end(), IsSpread);
+    // Either a run of serial axes or one spread axis stays outermost.
+    const Fold fold =
+        VisitFold(NestFold(node->fold, std::max<ptrdiff_t>(spread - axes.begin(), 1)));
+    if (spread != axes.begin()) return SerializeFold(fold, {}, node->location);
+    if (spread->binding != Binding::kSubgroup) return TreeReduce(fold, node->location).Build();
+    if (ConstantExtent(*spread) == target_.subgroup_size) return MakeReduce(fold, node->location);
+    return SerializeFold(fold, {}, node->location);
+  }
+
+  Stmt VisitStmt_(const ScanNode* node) override {
+    const Fold fold = VisitFold(node->fold);
+    return SerializeFold(fold, VisitStmt(node->consumer), node->location);
+  }
+
+ private:
+  const Target& target_;
+};
+
+}  // namespace
+
+LoweredFunc LowerFolds(const LoweredFunc& func, const PassContext& context) {
+  return func.WithBody(FoldLowerer(context.target).VisitStmt(func.body));
+}
+
+}  // namespace codegen

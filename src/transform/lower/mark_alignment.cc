@@ -1,0 +1,67 @@
+#include <bit>
+
+#include "codegen/ir/make.h"
+#include "ir/analysis.h"
+#include "transform/analyzer.h"
+#include "transform/passes.h"
+
+namespace codegen {
+namespace {
+
+class AlignmentMarker : public AnalyzingMutator {
+ public:
+  using AnalyzingMutator::AnalyzingMutator;
+
+ protected:
+  using AnalyzingMutator::VisitExpr_;
+  using AnalyzingMutator::VisitStmt_;
+
+  Expr VisitExpr_(const LoadNode* node) override {
+    return MakeLoad(node->buffer, Marked(node->indices), VisitOptional(node->mask), node->location);
+  }
+  Stmt VisitStmt_(const StoreNode* node) override {
+    return MakeStore(node->buffer, Marked(node->indices), VisitExpr(node->value),
+                     VisitOptional(node->mask), node->location);
+  }
+
+ private:
+  std::vector<Expr> Marked(const std::vector<Expr>& original) {
+    std::vector<Expr> indices = VisitExprs(original);
+    const auto* ramp = indices.size() == 1 ? indices[0].As<RampNode>() : nullptr;
+    if (ramp == nullptr || AsInt(ramp->stride) != 1 || AsInt(ramp->base)) return indices;
+    const int lanes = ramp->type.lanes;
+    if (!std::has_single_bit(static_cast<unsigned>(lanes)) ||
+        !analyzer().IsMultipleOf(ramp->base, lanes)) {
+      return indices;
+    }
+    Expr vectors = Divided(ramp->base, lanes);
+    if (!vectors) vectors = ramp->base >> std::countr_zero(static_cast<unsigned>(lanes));
+    return {MakeRamp(vectors * lanes, ramp->stride, lanes, ramp->location)};
+  }
+
+  // The quotient, if every term of a sum shows the factor.
+  static Expr Divided(const Expr& expr, int factor) {
+    if (const auto constant = AsInt(expr)) {
+      return *constant % factor == 0 ? MakeIndex(*constant / factor) : Expr();
+    }
+    if (const OpNode* product = AsOp(expr, Op::kMul)) {
+      const Expr scale = Divided(product->args[1], factor);
+      if (!scale) return {};
+      return AsInt(scale) == 1 ? product->args[0] : product->args[0] * scale;
+    }
+    const auto* sum = expr.As<OpNode>();
+    if (sum == nullptr || (sum->op != Op::kAdd && sum->op != Op::kSub)) return {};
+    const Expr a = Divided(sum->args[0], factor);
+    const Expr b = Divided(sum->args[1], factor);
+    return a && b ? MakeOp(sum->op, {a, b}) : Expr();
+  }
+};
+
+}  // namespace
+
+LoweredFunc MarkAlignment(const LoweredFunc& func, const PassContext& context) {
+  if (context.target.execution == Execution::kTasks) return func;
+  return func.WithBody(AlignmentMarker(func).VisitStmt(func.body));
+}
+
+}  // namespace codegen

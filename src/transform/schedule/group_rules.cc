@@ -1,0 +1,289 @@
+// The default schedule for GPUs: neighbouring threads touch neighbouring memory.
+
+#include <algorithm>
+#include <bit>
+
+#include "codegen/ir/make.h"
+#include "ir/substitute.h"
+#include "transform/rewrite/folds.h"
+#include "transform/schedule/rules.h"
+#include "transform/schedule/staging.h"
+
+namespace codegen {
+namespace {
+
+constexpr int64_t kGroupSize = 256;
+// A shorter row leaves most of a group idle, so one thread takes all of it.
+constexpr int64_t kShortestSharedRow = 64;
+constexpr int64_t kTransposeTile = 32;
+
+int64_t GroupSizeFor(const Expr& points, const Target& target) {
+  const int64_t most = std::min<int64_t>(kGroupSize, target.max_group_size);
+  const int64_t wanted = std::clamp<int64_t>(AsInt(points).value_or(most), 1, most);
+  return std::min(static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(wanted))), most);
+}
+
+bool HasInnerLoop(const Stmt& body) {
+  return Contains(body, StmtKind::kFor) || Contains(body, StmtKind::kReduce) ||
+         Contains(body, StmtKind::kScan) || Contains(body, StmtKind::kWhile);
+}
+
+// Spreads the parallel loops and reduces of one group's work over its threads.
+class ThreadSpreader : public IRMutator {
+ public:
+  explicit ThreadSpreader(HostMutator& host) : host_(host) {}
+
+ protected:
+  Stmt VisitStmt_(const ForNode* node) override {
+    if (node->axis.binding == Binding::kVectorized) return Stmt(node);
+    Nest nest = Nest::PeelRectangular(Stmt(node));
+    if (!nest.IsWorthSpreading()) return IRMutator::VisitStmt_(node);
+    Spread(nest, Stmt(node));
+    return nest.Build();
+  }
+
+  Stmt VisitStmt_(const ReduceNode* node) override {
+    if (!Nest::Of(node->fold).IsWorthSpreading()) return Stmt(node);
+    const bool is_rectangular = Nest::Of(node->fold).IsRectangular();
+    const Fold fold = is_rectangular ? node->fold : NestFold(node->fold, 1);
+    Nest nest = Nest::Of(fold);
+    Spread(nest, Stmt(node));
+    return MakeReduce(nest.BuildFold(fold), node->location);
+  }
+
+  Stmt VisitStmt_(const ScanNode* node) override { return Stmt(node); }
+
+ private:
+  void Spread(Nest& nest, const Stmt& whole) {
+    Analyzer& analyzer = host_.analyzer();
+    const int64_t threads = GroupSizeFor(analyzer.Simplify(nest.Size()), host_.target());
+    nest.MoveInnermost(BestLaneLoop(nest, AccessPattern(whole, analyzer), 32));
+    const auto [round, thread] = nest.Split(nest.Fuse(nest.vars()), MakeIndex(threads));
+    nest.Reorder({thread, round});
+    nest.Bind(thread, Binding::kThreadX);
+  }
+
+  HostMutator& host_;
+};
+
+class GroupRules {
+ public:
+  GroupRules(HostMutator& host, bool may_split)
+      : host_(host), analyzer_(host.analyzer()), target_(host.target()), may_split_(may_split) {}
+
+  Stmt Launch(const Stmt& stmt, int scan_levels = 2) {
+    if (const auto* reduce = stmt.As<ReduceNode>(); reduce != nullptr && may_split_) {
+      return LaunchReduce(*reduce);
+    }
+    if (const auto* scan = stmt.As<ScanNode>(); scan != nullptr && may_split_) {
+      return LaunchScan(*scan, scan_levels);
+    }
+    Nest nest = LaunchableNest(stmt, host_);
+    if (nest.loops.empty()) return InOneGroup(stmt);
+    const AccessPattern pattern(nest.Build(), analyzer_);
+    if (const std::optional<Contraction> contraction = FindContraction(nest, pattern)) {
+      return TileContraction(std::move(nest), *contraction);
+    }
+    return HasInnerLoop(nest.body) ? LaunchRows(nest, pattern)
+                                   : LaunchMap(std::move(nest), pattern);
+  }
+
+ private:
+  Stmt InOneGroup(const Stmt& stmt) { return ThreadSpreader(host_).VisitStmt(stmt); }
+
+  // Chooses between two schedules at launch, or takes `general` if that cannot be done.
+  template <typename Special, typename General>
+  Stmt Choose(const Expr& condition, const Special& special, const General& general) {
+    if (analyzer_.CanProve(condition)) return special();
+    if (!may_split_ || !host_.HostCanEvaluate(condition) || analyzer_.CanProve(Not(condition))) {
+      return general();
+    }
+    return MakeIf(analyzer_.Simplify(condition), Clone(special()), general());
+  }
+
+  // Gives each point of the outer loops a thread. The last `inner_loops` stay inside it.
+  Stmt ThreadPerPoint(Nest nest, size_t inner_loops = 0) {
+    std::vector<Var> outer = nest.vars();
+    outer.resize(outer.size() - inner_loops);
+    const Var points = nest.Fuse(outer);
+    const int64_t threads =
+        GroupSizeFor(analyzer_.Simplify(ExtentOf(nest.AxisOf(points))), target_);
+    const auto [group, thread] = nest.Split(points, MakeIndex(threads));
+    nest.Bind(group, Binding::kGroupX);
+    nest.Bind(thread, Binding::kThreadX);
+    return nest.Build();
+  }
+
+  Stmt GroupPerPoint(Nest nest) {
+    nest.Bind(nest.Fuse(nest.vars()), Binding::kGroupX);
+    nest.body = InOneGroup(nest.body);
+    return nest.Build();
+  }
+
+  // A nest with no loops in its body.
+  Stmt LaunchMap(Nest nest, const AccessPattern& original) {
+    CollapseInnermost(nest, analyzer_, 32);
+    const AccessPattern pattern(nest.Build(), analyzer_);
+    const Var best = BestLaneLoop(nest, pattern, 32);
+    if (Stmt tiled = TileTranspose(nest, pattern, best)) return tiled;
+    nest.MoveInnermost(best);
+
+    constexpr int kMostLanes = 8;
+    const int lanes = std::min(NativeLanes(original, target_), kMostLanes);
+    const auto scalar = [&] { return ThreadPerPoint(nest); };
+    if (lanes == 1 || !WantsVectors(pattern, best)) return scalar();
+    const auto vectors = [&] {
+      Nest split = nest;
+      split.Bind(split.Split(best, MakeIndex(lanes)).second, Binding::kVectorized);
+      return ThreadPerPoint(std::move(split), 1);
+    };
+    // Rows start at a whole vector only if their length is one. A single row always does.
+    if (nest.loops.size() == 1) return vectors();
+    return Choose(Eq(ExtentOf(nest.AxisOf(best)) % lanes, 0), vectors, scalar);
+  }
+
+  static bool WantsVectors(const AccessPattern& pattern, const Var& var) {
+    const auto& accesses = pattern.accesses;
+    const bool has_narrow_store = std::any_of(accesses.begin(), accesses.end(), [](const auto& a) {
+      return a.is_store && a.buffer->type.bytes() < 4;
+    });
+    return !pattern.resists_lanes && pattern.StoresAreDenseAlong(var) &&
+           (has_narrow_store || pattern.IsContiguousAlong(var));
+  }
+
+  // Passes a square tile through shared memory, so that both its load and its store coalesce.
+  Stmt TileTranspose(Nest nest, const AccessPattern& pattern, const Var& columns) {
+    const auto is_long = [&](const Var& var) {
+      return ConstantExtent(nest.AxisOf(var)).value_or(kTransposeTile) >= kTransposeTile / 2;
+    };
+    for (const AccessPattern::Access& access : pattern.accesses) {
+      const auto is_other = [&](const auto& other) {
+        return &other != &access && other.buffer == access.buffer;
+      };
+      if (access.is_store || access.StepOf(columns) != Step::kScattered || !is_long(columns) ||
+          std::any_of(pattern.accesses.begin(), pattern.accesses.end(), is_other)) {
+        continue;
+      }
+      for (const Var& rows : nest.vars()) {
+        if (access.StepOf(rows) != Step::kDense || !is_long(rows)) continue;
+        return StageSquareTile(std::move(nest), access.buffer, rows, columns);
+      }
+    }
+    return {};
+  }
+
+  Stmt StageSquareTile(Nest nest, const Buffer& buffer, const Var& rows, const Var& columns) {
+    const Var row = nest.Split(rows, MakeIndex(kTransposeTile)).second;
+    const Var column = nest.Split(columns, MakeIndex(kTransposeTile)).second;
+    nest.MoveInnermost(row);
+    nest.MoveInnermost(column);
+    Nest tile = nest;
+    tile.loops.erase(tile.loops.begin(), tile.loops.end() - 2);
+    Nest grid;
+    grid.loops.assign(nest.loops.begin(), nest.loops.end() - 2);
+    try {
+      // One element of padding puts a column's elements in different banks.
+      grid.body = StageBox(tile.Build(), buffer, analyzer_, /*padding=*/1);
+    } catch (const Error&) {
+      return {};
+    }
+    Expr elements = MakeIndex(1);
+    const Stmt alloc = Statements(grid.body)[0];
+    for (const Expr& side : alloc.As<AllocNode>()->buffer->shape) elements = elements * side;
+    const bool is_tight = analyzer_.CanProve(elements <= 2 * kTransposeTile * kTransposeTile);
+    return is_tight ? GroupPerPoint(std::move(grid)) : Stmt();
+  }
+
+  // A nest with loops in its body: long ones get a group each.
+  Stmt LaunchRows(const Nest& nest, const AccessPattern& pattern) {
+    const auto threads = [&] {
+      Nest ordered = nest;
+      ordered.MoveInnermost(BestLaneLoop(nest, pattern, 32));
+      return ThreadPerPoint(std::move(ordered));
+    };
+    const std::vector<Nest> inner = InnerNests(nest.body);
+    if (inner.empty() || !inner[0].IsRectangular() || Contains(nest.body, StmtKind::kScan)) {
+      return threads();
+    }
+    const Expr length = nest.Resolve(inner[0].Size());
+    const bool runs_along_memory = pattern.IsContiguousAlong(BestLaneLoop(inner[0], pattern, 32)) &&
+                                   !pattern.IsContiguousAlong(BestLaneLoop(nest, pattern, 32));
+    Expr is_long = length >= kShortestSharedRow;
+    // Otherwise sharing a row costs coalescing, which pays only when there are few rows.
+    if (!runs_along_memory) is_long = And(length >= 16 * kShortestSharedRow, length > nest.Size());
+    return Choose(is_long, [&] { return GroupPerPoint(nest); }, threads);
+  }
+
+  // Each thread keeps a 4 x 4 tile in registers, its columns interleaved with its neighbours'.
+  Stmt TileContraction(Nest nest, const Contraction& contraction) {
+    constexpr int64_t kTile = 4;
+    const int64_t across = 16;
+    const int64_t down = std::min<int64_t>(kGroupSize, target_.max_group_size) / across;
+    // A tile at the edge runs its elements in turn, which would multiply a thread's loop trips.
+    if (target_.max_loop_trips > 0 || down == 0) {
+      nest.MoveInnermost(contraction.columns);
+      return ThreadPerPoint(std::move(nest));
+    }
+    const Var block_row = nest.Split(contraction.rows, MakeIndex(down * kTile)).second;
+    const auto [thread_row, row] = nest.Split(block_row, MakeIndex(kTile));
+    const Var block_column = nest.Split(contraction.columns, MakeIndex(across * kTile)).second;
+    const auto [column, thread_column] = nest.Split(block_column, MakeIndex(across));
+    for (const Var& var : {thread_row, thread_column, row, column}) nest.MoveInnermost(var);
+    std::vector<Var> groups = nest.vars();
+    groups.resize(groups.size() - 4);
+    nest.Bind(nest.Fuse(groups), Binding::kGroupX);
+    nest.Bind(nest.Fuse({thread_row, thread_column}), Binding::kThreadX);
+    nest.Bind(row, Binding::kUnrolled);
+    nest.Bind(column, Binding::kUnrolled);
+    return nest.Build();
+  }
+
+  // Partial results from many groups, then one group for their combination.
+  Stmt LaunchReduce(const ReduceNode& reduce) {
+    constexpr int64_t kShortestPiece = 16 * kGroupSize;
+    constexpr int64_t kMostPieces = 2048;
+    Nest nest = Nest::Of(reduce.fold);
+    if (!nest.IsWorthSpreading() || !nest.IsRectangular() || !host_.HostCanEvaluate(nest.Size()) ||
+        analyzer_.CanProve(nest.Size() <= kShortestPiece)) {
+      return InOneGroup(Stmt(&reduce));
+    }
+    const Expr units = CeilDiv(nest.Size(), MakeIndex(kShortestPiece * kMostPieces));
+    nest.Fuse(nest.vars());
+    const Expr length = analyzer_.Simplify(Max(units, 1) * kShortestPiece);
+    std::vector<Stmt> stmts =
+        Statements(SplitReduce(nest.BuildFold(reduce.fold), length, reduce.location));
+    for (Stmt& stmt : stmts) {
+      const bool is_pieces = stmt->kind == StmtKind::kFor;
+      stmt = is_pieces ? GroupPerPoint(LaunchableNest(stmt, host_)) : InOneGroup(stmt);
+    }
+    return MakeBlock(std::move(stmts));
+  }
+
+  Stmt LaunchScan(const ScanNode& scan, int levels) {
+    constexpr int64_t kBlock = 128;
+    const Axis& axis = scan.fold.axes[0];
+    if (levels == 0 || !host_.HostCanEvaluate(axis) ||
+        analyzer_.CanProve(ExtentOf(axis) <= kBlock)) {
+      return Stmt(&scan);
+    }
+    std::vector<Stmt> stmts = Statements(SplitScan(scan, MakeIndex(kBlock)));
+    for (Stmt& stmt : stmts) {
+      if (stmt->kind == StmtKind::kFor) stmt = ThreadPerPoint(LaunchableNest(stmt, host_));
+      if (stmt->kind == StmtKind::kScan) stmt = Launch(stmt, levels - 1);
+    }
+    return MakeBlock(std::move(stmts));
+  }
+
+  HostMutator& host_;
+  Analyzer& analyzer_;
+  const Target& target_;
+  bool may_split_;
+};
+
+}  // namespace
+
+Stmt ScheduleForWorkGroups(const Stmt& stmt, HostMutator& host, bool may_split) {
+  return GroupRules(host, may_split).Launch(stmt);
+}
+
+}  // namespace codegen

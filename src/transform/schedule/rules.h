@@ -1,0 +1,26 @@
+#pragma once
+
+// The default schedules. They look only at how code walks memory, and at the Target.
+
+#include "transform/lower/host.h"
+#include "transform/rewrite/nest.h"
+#include "transform/schedule/access_pattern.h"
+
+namespace codegen {
+
+// Each schedules one statement that the host would hand to a device. Unless `may_split`, the result
+// must still be a single launch.
+Stmt ScheduleForTasks(const Stmt& stmt, HostMutator& host, bool may_split);
+Stmt ScheduleForWorkGroups(const Stmt& stmt, HostMutator& host, bool may_split);
+
+// The rectangular parallel loops that `stmt` starts with and that a launch can span. The nest has
+// no loops if there are none.
+Nest LaunchableNest(const Stmt& stmt, const HostMutator& host);
+
+// A register tile over a packed panel, in tasks.
+Stmt TileContractionForTasks(Nest nest, const Contraction& contraction, HostMutator& host);
+
+// The lanes of one vector register, for the widest values of the pattern.
+int NativeLanes(const AccessPattern& pattern, const Target& target);
+
+}  // namespace codegen
