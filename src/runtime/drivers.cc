@@ -10,6 +10,7 @@
 
 #include "codegen/runtime/device.h"
 #include "codegen/support/error.h"
+#include "runtime/faults.h"
 
 namespace codegen {
 namespace {
@@ -77,7 +78,12 @@ std::shared_ptr<Device> OpenDevice(std::string_view target) {
   }
   const std::lock_guard lock(entry.mutex);
   std::shared_ptr<Device>& device = entry.devices[static_cast<int>(number)];
-  if (!device) device = entry.driver.open(static_cast<int>(number));
+  if (!device) {
+    device = entry.driver.open(static_cast<int>(number));
+    if (!device) throw Error(fmt::format("{} has no device {}", spec.backend, number));
+    const std::lock_guard state_lock(device->state().mutex);
+    device->state().backends.insert(spec.backend);
+  }
   return device;
 }
 

@@ -7,7 +7,7 @@
 
 namespace codegen {
 
-FaultStatus::FaultStatus(Device& device, std::shared_ptr<const std::vector<std::string>> messages)
+FaultStatus::FaultStatus(Device& device, std::vector<std::string> messages)
     : memory_(device.AllocatePadded(sizeof(uint32_t))), messages_(std::move(messages)) {
   device.Zero(*memory_);
 }
@@ -17,8 +17,8 @@ std::string FaultStatus::Take(Device& device) const {
   device.Download(*memory_, 0, std::as_writable_bytes(std::span(&code, 1)));
   if (code == 0) return "";
   device.Zero(*memory_);
-  if (code > messages_->size()) return fmt::format("a kernel raised the unknown fault {}", code);
-  return (*messages_)[code - 1];
+  if (code > messages_.size()) return fmt::format("a kernel raised the unknown fault {}", code);
+  return messages_[code - 1];
 }
 
 void Device::State::Watch(const std::shared_ptr<FaultStatus>& status) {

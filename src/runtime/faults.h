@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace codegen {
 class FaultStatus {
  public:
   // Code c means messages[c - 1].
-  FaultStatus(Device& device, std::shared_ptr<const std::vector<std::string>> messages);
+  FaultStatus(Device& device, std::vector<std::string> messages);
 
   Memory& memory() const { return *memory_; }
   // Waits for the kernels. Gives the message of a fault and clears it, or gives "".
@@ -21,7 +22,7 @@ class FaultStatus {
 
  private:
   std::shared_ptr<Memory> memory_;
-  std::shared_ptr<const std::vector<std::string>> messages_;
+  std::vector<std::string> messages_;
 };
 
 struct Device::State {
@@ -30,6 +31,8 @@ struct Device::State {
 
   std::mutex mutex;
   std::vector<std::shared_ptr<FaultStatus>> watched;
+  // The backends whose drivers have opened this device. Empty for an adopted one.
+  std::set<std::string> backends;
 };
 
 }  // namespace codegen

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 
 #include "codegen/ir/nodes.h"
 #include "codegen/runtime/device.h"
+#include "codegen/runtime/tensor.h"
 #include "codegen/target/target.h"
 #include "codegen/transform/pass.h"
 
@@ -48,6 +50,8 @@ struct Backend {
   std::vector<BackendPass> passes = {};
   // Registered under `name`, unless the runtime has a driver for it already.
   std::optional<Driver> driver = {};
+  // In place of `generate`, for a backend that runs a function as it stands, on host tensors.
+  std::function<void(const LoweredFunc&, const Arguments&)> execute = {};
 };
 
 // Throws Error if the name is taken or the default Target contradicts itself.
@@ -59,4 +63,19 @@ std::vector<std::string> BackendNames();
 // The Target for a string such as "opengl:stage=fragment".
 Target ResolveTarget(std::string_view text);
 
+// Changes whenever the public headers change in a way that breaks a compiled plug-in.
+inline constexpr int kPluginInterface = 1;
+
+// Loads a shared library that uses CODEGEN_PLUGIN, and has it register its backends. Throws Error
+// with the reason if it cannot. Loading a library again does nothing.
+void LoadPlugin(const std::filesystem::path& path);
+
 }  // namespace codegen
+
+// Makes a shared library a plug-in. The body follows:
+//   CODEGEN_PLUGIN() { codegen::RegisterBackend(MyBackend()); }
+#define CODEGEN_PLUGIN()                                                     \
+  extern "C" [[gnu::visibility("default")]] int codegen_plugin_interface() { \
+    return ::codegen::kPluginInterface;                                      \
+  }                                                                          \
+  extern "C" [[gnu::visibility("default")]] void codegen_plugin_register()

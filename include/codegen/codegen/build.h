@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "codegen/ir/nodes.h"
 #include "codegen/runtime/module.h"
@@ -27,5 +28,8 @@ Module Build(const Program& program, std::string_view target, const BuildOptions
 
 // The generated source alone. It needs no driver and no host compiler.
 std::string Emit(const Program& program, const Target& target, const BuildOptions& options = {});
+
+// The passes that lower a function for `target`, its backend's own included, in order.
+std::vector<Pass> PassesFor(const Target& target);
 
 }  // namespace codegen

@@ -22,7 +22,7 @@ namespace codegen {
 inline constexpr int64_t kAllocationPadding = 64;
 
 // An allocation on a device: an array of bytes, however the device holds them. It may outlive its
-// Device.
+// Device, and may be destroyed while enqueued work still uses it.
 class Memory {
  public:
   // Where the bytes begin. Two Memory objects can share bytes only within one `space`.
@@ -68,6 +68,8 @@ struct KernelParam {
   // kOut promises that the kernel does not read the buffer, not that it writes all of it.
   Access access = Access::kIn;
   Storage storage = Storage::kLinear;
+  // Whether another parameter is the same memory under another type, and one of them is written.
+  bool is_aliased = false;
 };
 
 struct KernelSignature {
@@ -76,6 +78,9 @@ struct KernelSignature {
   KernelKind kind = KernelKind::kCompute;
   std::vector<KernelParam> params;
   std::array<int, 3> group_size = {1, 1, 1};
+  // Whether a launch counts threads instead of groups, the last group taking what is left. Only
+  // under Target::partial_groups.
+  bool counts_threads = false;
 };
 
 // What a backend generates for a list of kernels.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -19,6 +20,16 @@ struct Parameter {
   std::vector<std::string> shape;
 };
 
+// One launch of a kernel, timed on the host's clock from the start of its call.
+struct KernelTime {
+  std::string kernel;
+  double start_seconds = 0;
+  double seconds = 0;
+};
+
+// JSON for chrome://tracing and Perfetto, with one track for each entry of `tracks`.
+std::string ChromeTrace(const std::map<std::string, std::vector<KernelTime>>& tracks);
+
 // One entry point of a Module, which it keeps alive. Any thread may call it.
 class Function {
  public:
@@ -35,6 +46,8 @@ class Function {
   // given, is a dense tensor on the device of at least WorkspaceBytes.
   void Launch(std::span<const Argument> arguments, const Tensor& workspace = {}) const;
   int64_t WorkspaceBytes(std::span<const Argument> arguments) const;
+  // Launch, but waits for each kernel and gives its time.
+  std::vector<KernelTime> Profile(std::span<const Argument> arguments) const;
 
  private:
   std::shared_ptr<Impl> impl_;
@@ -50,6 +63,7 @@ class Module {
   Function operator[](const std::string& name) const;
   std::vector<std::string> function_names() const;
   std::string target() const;
+  // The generated source, less the fallback for tensors that need 64-bit indices.
   std::string source() const;
   std::shared_ptr<Device> device() const;
 

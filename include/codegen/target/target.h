@@ -90,6 +90,8 @@ struct Target {
   int max_group_size = 128;
   // Work-groups in each dimension of a launch.
   int64_t max_groups = 65535;
+  // Whether a launch can end in a smaller group. See KernelSignature::counts_threads.
+  bool partial_groups = false;
   int64_t shared_bytes = 16384;
   // Lanes of a sub-group, or 0 if the backend has no sub-group operations.
   int subgroup_size = 0;

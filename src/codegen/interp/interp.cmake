@@ -1,0 +1,2 @@
+codegen_add_folders(codegen_compiler src/codegen/interp)
+set_property(TARGET codegen_compiler APPEND PROPERTY CODEGEN_BUILTINS RegisterInterpreterBackend)

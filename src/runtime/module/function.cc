@@ -1,0 +1,99 @@
+#include <utility>
+
+#include "runtime/module/arguments.h"
+#include "runtime/module/impl.h"
+#include "runtime/module/staging.h"
+#include "runtime/module/workspace.h"
+#include "runtime/plan/evaluator.h"
+
+namespace codegen {
+namespace {
+
+void Prepare(Function::Impl& function, CallFrame& frame) {
+  const FunctionPlan& plan = function.plan();
+  try {
+    BindArguments(plan, *function.device(), frame);
+    frame.can_fault = false;
+    function.Prepare(frame);
+  } catch (const IndexOverflow& overflow) {
+    FailCall(plan, overflow.what() + DescribeValues(plan, frame));
+  }
+}
+
+void Run(Function::Impl& function, CallFrame& frame, const CallOptions& options) {
+  const FunctionPlan& plan = function.plan();
+  const std::shared_ptr<Device>& device = function.device();
+  StageTensors(plan, device, frame);
+  bool reached_host = false;
+  try {
+    function.Execute(frame, options);
+    reached_host = UnstageTensors(plan, frame);
+  } catch (...) {
+    // This call has failed already, so a fault of its kernels must not fail the next one.
+    frame.status = nullptr;
+    throw;
+  }
+  if (frame.can_fault && (reached_host || device->is_host())) {
+    const std::string message = frame.status->Take(*device);
+    if (!message.empty()) throw Error(message);
+  } else if (frame.can_fault) {
+    device->state().Watch(frame.status);
+  }
+  if (reached_host) device->Synchronize();
+}
+
+void LaunchInOrder(Function::Impl& function, std::span<const Argument> arguments,
+                   const CallOptions& options) {
+  const FramePool::Lease frame(function.frames());
+  GatherArguments(function.plan(), arguments, *frame);
+  Prepare(function, *frame);
+  Run(function, *frame, options);
+}
+
+}  // namespace
+
+Function::Function(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
+
+const std::string& Function::name() const { return impl_->plan().name; }
+const std::vector<Parameter>& Function::parameters() const { return impl_->plan().parameters; }
+
+std::vector<Tensor> Function::operator()(const Arguments& arguments) const {
+  const FunctionPlan& plan = impl_->plan();
+  const FramePool::Lease lease(impl_->frames());
+  CallFrame& frame = *lease;
+  GatherArguments(plan, arguments, frame);
+  Prepare(*impl_, frame);
+
+  std::vector<Argument> allocated(plan.parameters.size());
+  std::vector<Tensor> results;
+  for (size_t i = 0; i < plan.parameters.size(); ++i) {
+    if (frame.arguments[i] == nullptr) {
+      allocated[i] = AllocateOutput(plan, impl_->device(), frame, i);
+      frame.arguments[i] = &allocated[i];
+    }
+    const Parameter& parameter = plan.parameters[i];
+    if (parameter.is_buffer && parameter.access != Access::kIn) results.push_back(frame.tensor(i));
+  }
+  Run(*impl_, frame, {});
+  return results;
+}
+
+void Function::Launch(std::span<const Argument> arguments, const Tensor& workspace) const {
+  LaunchInOrder(*impl_, arguments, {.workspace = workspace ? &workspace : nullptr});
+}
+
+int64_t Function::WorkspaceBytes(std::span<const Argument> arguments) const {
+  const FramePool::Lease frame(impl_->frames());
+  GatherArguments(impl_->plan(), arguments, *frame);
+  Prepare(*impl_, *frame);
+  return WorkspaceSize(impl_->plan(), *frame);
+}
+
+std::vector<KernelTime> Function::Profile(std::span<const Argument> arguments) const {
+  std::vector<KernelTime> times;
+  LaunchInOrder(*impl_, arguments, {.times = &times});
+  impl_->device()->Synchronize();
+  return times;
+}
+
+}  // namespace codegen
