@@ -1,0 +1,25 @@
+find_program(LLVM_CONFIG llvm-config-19)
+if(LLVM_CONFIG)
+  execute_process(COMMAND ${LLVM_CONFIG} --includedir
+    OUTPUT_VARIABLE llvm_includes OUTPUT_STRIP_TRAILING_WHITESPACE)
+  execute_process(COMMAND ${LLVM_CONFIG} --libdir
+    OUTPUT_VARIABLE llvm_libraries OUTPUT_STRIP_TRAILING_WHITESPACE)
+  find_path(LLVM_HEADERS llvm-c/Core.h PATHS ${llvm_includes} NO_DEFAULT_PATH)
+  find_library(LLVM_LIBRARY LLVM-19 PATHS ${llvm_libraries} NO_DEFAULT_PATH)
+endif()
+if(LLVM_HEADERS AND LLVM_LIBRARY)
+  set(llvm_found ON)
+endif()
+option(CODEGEN_LLVM "Build the llvm backend" ${llvm_found})
+
+if(CODEGEN_LLVM)
+  if(NOT llvm_found)
+    message(FATAL_ERROR "CODEGEN_LLVM needs LLVM 19: install llvm-19-dev, or set LLVM_CONFIG")
+  endif()
+  file(GLOB llvm_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cc)
+  target_sources(codegen_compiler PRIVATE ${llvm_sources})
+  # Only these files see LLVM's headers, and of those nearly only the C interface.
+  set_source_files_properties(${llvm_sources} PROPERTIES COMPILE_OPTIONS -isystem${LLVM_HEADERS})
+  target_link_libraries(codegen_compiler PRIVATE ${LLVM_LIBRARY})
+  set_property(TARGET codegen_compiler APPEND PROPERTY CODEGEN_BUILTINS RegisterLlvmBackend)
+endif()
