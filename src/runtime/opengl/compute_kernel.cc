@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "codegen/support/error.h"
+#include "runtime/opengl/inputs.h"
 #include "runtime/opengl/memory.h"
 #include "runtime/opengl/program.h"
 #include "runtime/strides.h"
@@ -25,7 +26,8 @@ class ComputeKernel : public DeviceKernel {
         params_(signature.params),
         activity_("running " + signature.name),
         program_(context, {{GL_COMPUTE_SHADER, shader.source}}),
-        uniforms_(program_, shader) {
+        uniforms_(program_, shader),
+        inputs_(context, program_, shader) {
     for (const ShaderArgument& argument : shader.arguments) {
       if (argument.kind == ArgumentKind::kStorageBuffer) bound_.push_back(argument.parameter);
     }
@@ -35,15 +37,17 @@ class ComputeKernel : public DeviceKernel {
               std::span<const KernelArgument> arguments) override {
     const auto dispatch = [&] {
       const Api& gl = context_.gl();
+      const Textures inputs = inputs_.Find(arguments);
       for (size_t binding = 0; binding < bound_.size(); ++binding) {
         BindStorage(binding, params_[bound_[binding]], arguments[bound_[binding]]);
       }
+      inputs_.Bind(inputs);
       program_.Use();
       uniforms_.Set(gl, arguments);
       gl.DispatchCompute(groups[0], groups[1], groups[2]);
       gl.MemoryBarrier(kLaterUses);
     };
-    context_.Run(activity_, dispatch, {.storage_bindings = static_cast<int>(bound_.size())});
+    context_.Run(activity_, dispatch, {inputs_.units(), static_cast<int>(bound_.size())});
   }
 
  private:
@@ -69,6 +73,7 @@ class ComputeKernel : public DeviceKernel {
   std::string activity_;
   ShaderProgram program_;
   ScalarUniforms uniforms_;
+  TextureInputs inputs_;
   // The parameter at each storage binding.
   std::vector<int> bound_;
 };

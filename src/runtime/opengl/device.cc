@@ -36,7 +36,7 @@ class GLProgram : public DeviceProgram {
   OpenGLShader FindShader(const KernelSignature& signature) const {
     const auto source = sources_.find(signature.name);
     if (source == sources_.end()) throw Error("the module has no shader for " + signature.name);
-    OpenGLShader shader = OpenGLShader::FromSource(source->second);
+    OpenGLShader shader = ParseShader(source->second);
     for (const ShaderArgument& argument : shader.arguments) {
       const bool is_scalar = argument.kind == ArgumentKind::kUniform;
       if (argument.parameter >= std::ssize(signature.params) ||

@@ -7,12 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/opengl/inputs.h"
 #include "support/check.h"
 
 namespace codegen::opengl {
 namespace {
-
-using Textures = std::vector<std::shared_ptr<Texture>>;
 
 // One output for the length of a launch. A texture cannot be read while it is drawn to, so if the
 // kernel reads this one, the drawing goes to a spare.
@@ -73,16 +72,13 @@ class FragmentKernel : public DeviceKernel {
         activity_("running " + signature.name),
         program_(rasterizer_->Link(shader.source)),
         uniforms_(program_, shader),
+        inputs_(context_, program_, shader),
         layer_location_(program_.Location(kLayerUniform)),
         extent_location_(program_.Location(kExtentUniform)),
         is_over_image_(shader.extent.size() == 2) {
-    program_.Use();
     for (const ShaderArgument& argument : shader.arguments) {
       const ArgumentKind kind = argument.kind;
-      if (kind == ArgumentKind::kInputTexture || kind == ArgumentKind::kInputImage) {
-        context_.gl().Uniform1i(program_.Location(argument.name), std::ssize(inputs_));
-        inputs_.push_back(argument);
-      } else if (kind == ArgumentKind::kOutputTexture || kind == ArgumentKind::kOutputImage) {
+      if (kind == ArgumentKind::kOutputTexture || kind == ArgumentKind::kOutputImage) {
         outputs_.push_back(argument);
       } else if (kind == ArgumentKind::kFaultTarget) {
         status_parameter_ = argument.parameter;
@@ -93,20 +89,16 @@ class FragmentKernel : public DeviceKernel {
   void Launch(const std::array<int64_t, 3>& groups,
               std::span<const KernelArgument> arguments) override {
     context_.Run(activity_, [&] { Render(groups[0], groups[1], arguments); },
-                 {.texture_units = std::max(static_cast<int>(inputs_.size()), 1)});
+                 {.texture_units = inputs_.units()});
   }
 
  private:
   void Render(int64_t width, int64_t height, std::span<const KernelArgument> arguments) {
-    Textures inputs;
-    for (const ShaderArgument& input : inputs_) {
-      const KernelArgument& argument = arguments[input.parameter];
-      inputs.push_back(MemoryOf(argument).TextureToRead(ShapeOf(input, argument)));
-    }
+    const Textures inputs = inputs_.Find(arguments);
     std::vector<RenderTarget> targets;
     for (const ShaderArgument& output : outputs_) {
       const KernelArgument& argument = arguments[output.parameter];
-      const TextureShape shape = ShapeOf(output, argument);
+      const TextureShape shape = ShapeOf(output, argument, context_);
       // GL would clip every output to the smallest.
       CODEGEN_CHECK(is_over_image_ ? width <= shape.width && height <= shape.height
                                    : width <= shape.texels);
@@ -127,20 +119,6 @@ class FragmentKernel : public DeviceKernel {
 
   GLMemory& MemoryOf(const KernelArgument& argument) const {
     return GLMemory::From(*argument.memory, context_);
-  }
-
-  TextureShape ShapeOf(const ShaderArgument& use, const KernelArgument& argument) const {
-    const Capabilities& limits = context_.capabilities();
-    if (use.kind == ArgumentKind::kInputTexture || use.kind == ArgumentKind::kOutputTexture) {
-      return TextureShape::Folded(FormatOf(use.type, Storage::kTexture),
-                                  MemoryOf(argument).capacity(), limits);
-    }
-    const TexelFormat& format = FormatOf(use.type, Storage::kImage);
-    // GL has no empty texture, and a kernel reads nothing of an empty image.
-    if (argument.elements == 0) return TextureShape::Image(format, 1, 1, limits);
-    CODEGEN_CHECK(argument.image_width > 0);
-    return TextureShape::Image(format, argument.image_width,
-                               argument.elements / 4 / argument.image_width, limits);
   }
 
   std::vector<Draw> Draws(int64_t width, int64_t height) const {
@@ -176,9 +154,7 @@ class FragmentKernel : public DeviceKernel {
     std::iota(attachments.begin(), attachments.end(), GL_COLOR_ATTACHMENT0);
     gl.DrawBuffers(count, attachments.data());
     framebuffer.CheckComplete();
-    for (int unit = 0; unit < std::ssize(inputs); ++unit) {
-      rasterizer_->BindInput(unit, *inputs[unit]);
-    }
+    inputs_.Bind(inputs);
     gl.Viewport(0, 0, draw.width, draw.height());
     gl.DrawArrays(GL_TRIANGLES, 0, 3);
   }
@@ -188,10 +164,10 @@ class FragmentKernel : public DeviceKernel {
   std::string activity_;
   ShaderProgram program_;
   ScalarUniforms uniforms_;
+  TextureInputs inputs_;
   GLint layer_location_;
   GLint extent_location_;
   bool is_over_image_;
-  std::vector<ShaderArgument> inputs_;
   std::vector<ShaderArgument> outputs_;
   std::optional<int> status_parameter_;
 };

@@ -49,25 +49,11 @@ constexpr TexelFormat kFaultFormat = {"R32UI", kU8, GL_R32UI, GL_RED_INTEGER, GL
 
 }  // namespace
 
-Rasterizer::Rasterizer(Context& context) : context_(context) {
-  const Api& gl = context.gl();
-  GLuint name = 0;
-  gl.GenSamplers(1, &name);
-  sampler_ = Object(context, ObjectKind::kSampler, name);
-  gl.SamplerParameteri(name, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-  gl.SamplerParameteri(name, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-}
-
 ShaderProgram Rasterizer::Link(std::string_view fragment_source) const {
   // The two stages must be of one version of GLSL.
   const std::string vertex_source =
       fmt::format("{}{}", fragment_source.substr(0, fragment_source.find('\n')), kCoverViewport);
   return {context_, {{GL_VERTEX_SHADER, vertex_source}, {GL_FRAGMENT_SHADER, fragment_source}}};
-}
-
-void Rasterizer::BindInput(int unit, const Texture& texture) const {
-  texture.Bind(unit);
-  context_.gl().BindSampler(unit, sampler_.name());
 }
 
 const Texture& Rasterizer::FaultTarget(int width, int height) {
@@ -98,7 +84,8 @@ void Rasterizer::CollectFaults(int width, int64_t count, GLMemory& status) {
   collector_->program.Use();
   gl.Uniform1i(collector_->width, width);
   gl.Uniform1i(collector_->count, static_cast<GLint>(count));
-  BindInput(0, *fault_target_);
+  fault_target_->Bind(0);
+  gl.BindSampler(0, sampler_.name());
   gl.Viewport(0, 0, 1, 1);
   gl.DrawArrays(GL_POINTS, 0, static_cast<GLsizei>((count + width - 1) / width));
 }

@@ -14,14 +14,12 @@ namespace codegen::opengl {
 // What all the fragment kernels of a device share. For use inside Context::Run.
 class Rasterizer {
  public:
-  explicit Rasterizer(Context& context);
+  explicit Rasterizer(Context& context) : context_(context), sampler_(MakeFetchSampler(context)) {}
 
   Context& context() const { return context_; }
 
   // Links a fragment shader with a vertex shader that covers the viewport.
   ShaderProgram Link(std::string_view fragment_source) const;
-  // Binds `texture` so that texelFetch works whatever its own filters are.
-  void BindInput(int unit, const Texture& texture) const;
 
   // ES 3.0 shaders cannot write to a buffer, so each fragment leaves the code of its fault, or 0,
   // in an extra render target. This gives one of at least that size.

@@ -41,10 +41,10 @@ ShaderArgument ParseArgument(const std::string& line) {
 
 }  // namespace
 
-std::string OpenGLShader::Describe() const {
+std::string DescribeShader(const OpenGLShader& shader) {
   std::string text;
-  for (const std::string& size : extent) text += fmt::format("{}{}\n", kExtentTag, size);
-  for (const ShaderArgument& argument : arguments) {
+  for (const std::string& size : shader.extent) text += fmt::format("{}{}\n", kExtentTag, size);
+  for (const ShaderArgument& argument : shader.arguments) {
     text += fmt::format("{}{:<2} {:<14} {:<3} {}\n", kArgumentTag, argument.parameter,
                         kKindNames[static_cast<size_t>(argument.kind)], argument.type.ToString(),
                         argument.name);
@@ -52,7 +52,7 @@ std::string OpenGLShader::Describe() const {
   return text;
 }
 
-OpenGLShader OpenGLShader::FromSource(std::string source) {
+OpenGLShader ParseShader(std::string source) {
   OpenGLShader shader;
   std::istringstream lines(source);
   for (std::string line; std::getline(lines, line) && !line.empty();) {

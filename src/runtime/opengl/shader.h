@@ -4,10 +4,8 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
-#include <vector>
 
-#include "codegen/support/data_type.h"
+#include "codegen/runtime/opengl_shader.h"
 
 namespace codegen::opengl {
 
@@ -28,38 +26,12 @@ inline constexpr const char* kFeaturePrecise = "EXT_gpu_shader5";
 inline constexpr const char* kFeatureFusedMultiplyAdd = "fused multiply-add";
 inline constexpr const char* kFeatureUnboundedLoops = "unbounded loops";
 
-enum class ArgumentKind : uint8_t {
-  kInputTexture,
-  kOutputTexture,
-  kInputImage,
-  kOutputImage,
-  kStorageBuffer,
-  kUniform,
-  // The render target in which a fragment shader leaves the code of its fault.
-  kFaultTarget,
-};
+using ArgumentKind = OpenGLShader::ArgumentKind;
+using ShaderArgument = OpenGLShader::Argument;
 
-// One way in which a shader uses a parameter of its kernel. A parameter may have several, or none.
-struct ShaderArgument {
-  int parameter = 0;
-  ArgumentKind kind = ArgumentKind::kUniform;
-  std::string name;
-  // The uniform's type, or the elements'.
-  DataType type;
-};
-
-// Texture units, render targets and storage bindings are each numbered in the order of `arguments`.
-struct OpenGLShader {
-  // GLSL, with the other members in a comment at the top.
-  std::string source;
-  std::vector<ShaderArgument> arguments;
-  // The texels or work-groups of a launch in each dimension, as IR text.
-  std::vector<std::string> extent;
-
-  // The comment that lists `extent` and `arguments`.
-  std::string Describe() const;
-  // Reads that comment back, so that a module needs to store only the source.
-  static OpenGLShader FromSource(std::string source);
-};
+// The comment that lists the shader's extent and arguments.
+std::string DescribeShader(const OpenGLShader& shader);
+// Reads that comment back, so that a module needs to store only the source.
+OpenGLShader ParseShader(std::string source);
 
 }  // namespace codegen::opengl

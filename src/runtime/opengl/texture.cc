@@ -215,6 +215,15 @@ void Texture::CopyRows(const Texture& from, int64_t begin, int64_t end) {
   }
 }
 
+Object MakeFetchSampler(Context& context) {
+  const Api& gl = context.gl();
+  GLuint name = 0;
+  gl.GenSamplers(1, &name);
+  gl.SamplerParameteri(name, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+  gl.SamplerParameteri(name, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+  return {context, ObjectKind::kSampler, name};
+}
+
 Framebuffer::Framebuffer(const Context& context) : context_(context) {
   context.gl().GenFramebuffers(1, &name_);
   context.gl().BindFramebuffer(GL_FRAMEBUFFER, name_);

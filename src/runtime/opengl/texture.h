@@ -75,6 +75,9 @@ class Texture {
   GLuint name_ = 0;
 };
 
+// A sampler under which texelFetch works on any texture, whatever its own filters are.
+Object MakeFetchSampler(Context& context);
+
 // A framebuffer that is bound for as long as it exists. Contexts do not share framebuffers, and one
 // keeps its textures alive, so none outlives a Run.
 class Framebuffer {

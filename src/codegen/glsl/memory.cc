@@ -1,0 +1,156 @@
+// CodeGenGLSL: storage blocks, shared arrays and atomics.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <string_view>
+
+#include "codegen/codegen/codegen_glsl.h"
+#include "codegen/glsl/accesses.h"
+#include "codegen/ir/make.h"
+#include "ir/analysis.h"
+
+namespace codegen {
+namespace {
+
+// GLSL has no pointers. A buffer that is accessed as several types is several blocks at one
+// binding.
+struct StorageBlock {
+  int parameter;
+  DataType type;
+
+  friend auto operator<=>(const StorageBlock&, const StorageBlock&) = default;
+};
+
+std::set<StorageBlock> BlocksOf(const std::vector<ParameterAccess>& accesses) {
+  std::set<StorageBlock> blocks;
+  for (const ParameterAccess& access : accesses) {
+    blocks.insert({access.parameter, access.buffer->type.WithLanes(access.lanes)});
+  }
+  return blocks;
+}
+
+// Gives up the vector accesses of one parameter after another, until the blocks fit `limit`.
+void FitBlocks(std::vector<ParameterAccess>& accesses, int parameters, int limit) {
+  for (int parameter = 0; parameter < parameters; ++parameter) {
+    const std::set<StorageBlock> blocks = BlocksOf(accesses);
+    if (limit == 0 || std::ssize(blocks) <= limit) return;
+    if (std::ranges::count(blocks, parameter, &StorageBlock::parameter) < 2) continue;
+    for (ParameterAccess& access : accesses) {
+      if (access.parameter == parameter) access.lanes = 1;
+    }
+  }
+}
+
+int BindingOf(const Kernel& kernel, int parameter) {
+  const auto is_linear = [](const Param& param) {
+    return param.buffer && param.buffer->storage == Storage::kLinear;
+  };
+  return static_cast<int>(
+      std::count_if(kernel.params.begin(), kernel.params.begin() + parameter, is_linear));
+}
+
+// `index / lanes` without a shift, where the form of `index` shows it. Otherwise null.
+Expr ExactQuotient(const Expr& index, int lanes) {
+  if (const auto value = AsInt(index)) {
+    return *value % lanes == 0 ? MakeInt(index.type(), *value / lanes) : Expr();
+  }
+  if (const OpNode* product = AsOp(index, Op::kMul)) {
+    for (const int side : {1, 0}) {
+      const Expr factor = ExactQuotient(product->args[side], lanes);
+      const Expr& other = product->args[1 - side];
+      if (factor) return AsInt(factor) == 1 ? other : other * factor;
+    }
+  }
+  if (const OpNode* sum = AsOp(index, Op::kAdd)) {
+    const Expr left = ExactQuotient(sum->args[0], lanes);
+    const Expr right = left ? ExactQuotient(sum->args[1], lanes) : Expr();
+    if (right) return left + right;
+  }
+  return {};
+}
+
+}  // namespace
+
+void CodeGenGLSL::DeclareStorageBlocks(const Kernel& kernel) {
+  std::vector<ParameterAccess> accesses = FindParameterAccesses(kernel);
+  std::erase_if(accesses, [](const auto& use) { return use.buffer->storage != Storage::kLinear; });
+  FitBlocks(accesses, static_cast<int>(kernel.params.size()), target().max_buffers);
+  std::set<int> written;
+  for (const ParameterAccess& access : accesses) {
+    if (access.writes) written.insert(access.parameter);
+  }
+  // Without `coherent`, a barrier need not show one invocation what another has written.
+  const std::string_view writable = Contains(kernel.body, StmtKind::kBarrier) ? "coherent " : "";
+
+  std::map<StorageBlock, std::string> names;
+  int previous = -1;
+  for (const StorageBlock& block : BlocksOf(accesses)) {
+    std::string name = NameOf(kernel.params[block.parameter]);
+    if (std::exchange(previous, block.parameter) == block.parameter) {
+      name = NewName(name + "_" + PrintType(block.type));
+    }
+    Declare(name, fmt::format("layout(std430, binding = {}) {}buffer {} {{ {} {}[]; }};",
+                              BindingOf(kernel, block.parameter),
+                              written.contains(block.parameter) ? writable : "readonly ",
+                              NewName(name + "_block"), PrintType(block.type), name));
+    names[block] = name;
+  }
+  arrays_.clear();
+  for (const ParameterAccess& access : accesses) {
+    const DataType type = access.buffer->type.WithLanes(access.lanes);
+    arrays_[{access.buffer, Concrete(type)}] = names.at({access.parameter, type});
+  }
+}
+
+void CodeGenGLSL::VisitStmt_(const ViewNode* node) {
+  // The views of parameters were resolved with the interface.
+  if (node->base->scope != Scope::kShared && node->base->scope != Scope::kPrivate) return;
+  if (node->view->type != node->base->type) {
+    throw UnsupportedError("views",
+                           fmt::format("GLSL cannot view '{}' as another type", node->base->name),
+                           node->location);
+  }
+  CodeGenC::VisitStmt_(node);
+}
+
+void CodeGenGLSL::DeclareArray(const Buffer& buffer, int64_t elements) {
+  if (buffer->scope != Scope::kShared) return CodeGenC::DeclareArray(buffer, elements);
+  Declare(NameOf(buffer),
+          fmt::format("shared {} {}[{}];", PrintType(buffer->type), NameOf(buffer), elements));
+}
+
+Code CodeGenGLSL::GetBufferRef(const Buffer& buffer, const Code& index) {
+  const DataType type = Concrete(buffer->type);
+  const auto array = arrays_.find({buffer, type});
+  if (array == arrays_.end()) return CodeGenC::GetBufferRef(buffer, index);
+  return {type, fmt::format("{}[{}]", array->second, index.text)};
+}
+
+Code CodeGenGLSL::PrintQuotient(const Expr& index, int lanes) {
+  const Expr quotient = ExactQuotient(index, lanes);
+  return VisitExpr(quotient ? quotient : index >> std::countr_zero(static_cast<unsigned>(lanes)));
+}
+
+Code CodeGenGLSL::PrintVectorLoad(const Buffer& buffer, const Expr& first, DataType type) {
+  const auto array = arrays_.find({buffer, type});
+  if (array == arrays_.end()) return CodeGenC::PrintVectorLoad(buffer, first, type);
+  return {type, fmt::format("{}[{}]", array->second, PrintQuotient(first, type.lanes).text)};
+}
+
+void CodeGenGLSL::PrintVectorStore(const Buffer& buffer, const Expr& first, Code value) {
+  if (!arrays_.contains({buffer, value.type})) {
+    return CodeGenC::PrintVectorStore(buffer, first, std::move(value));
+  }
+  Line(fmt::format("{} = {};", PrintVectorLoad(buffer, first, value.type).text, value.text));
+}
+
+Code CodeGenGLSL::PrintAtomic(AtomicOp op, const Buffer& /*buffer*/, const Code& element,
+                              std::vector<Code> operands) {
+  constexpr std::string_view kNames[] = {"atomicAdd", "atomicAnd", "atomicOr", "atomicCompSwap"};
+  operands.insert(operands.begin(), element);
+  return Code::Call(element.type, kNames[static_cast<size_t>(op)], operands);
+}
+
+}  // namespace codegen

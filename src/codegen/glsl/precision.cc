@@ -1,0 +1,78 @@
+// CodeGenGLSL: float arithmetic as written.
+//
+// GLSL lets a compiler reassociate, and assume that there is no NaN, except in operations that
+// contribute to a `precise` variable of the same function. Conditions, arguments and subscripts do
+// not count as contributing, so arithmetic that ends up anywhere else gets such a variable.
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "codegen/codegen/codegen_glsl.h"
+
+namespace codegen {
+namespace {
+
+bool HasPrecise(int version) { return version >= 310; }
+
+bool CoversOperands(const Expr& expr) {
+  return expr.type().is_float() && !expr.As<CallNode>() && !expr.As<LoadNode>();
+}
+
+}  // namespace
+
+bool CodeGenGLSL::IsFloatArithmetic(const Expr& expr) {
+  if (!expr.type().is_float()) return false;
+  // Compilers fold int(float(i)) to i.
+  if (expr.As<CastNode>()) return true;
+  const auto* node = expr.As<OpNode>();
+  return node != nullptr && HasFreedom(node->op);
+}
+
+Code CodeGenGLSL::VisitExpr(const Expr& expr) {
+  const bool needs_variable = HasPrecise(version_) && !is_covered_ && IsFloatArithmetic(expr);
+  const bool outer = is_covered_;
+  is_covered_ = (outer || needs_variable) && CoversOperands(expr);
+  Code code = CodeGenC::VisitExpr(expr);
+  is_covered_ = outer;
+  if (!needs_variable) return code;
+  const std::string name = NewName("value");
+  Line(fmt::format("precise {} {} = {};", PrintType(code.type), name, code.text));
+  return {code.type, name};
+}
+
+Code CodeGenGLSL::VisitForPrecise(const Expr& expr) {
+  const bool outer = std::exchange(is_covered_, true);
+  Code code = VisitExpr(expr);
+  is_covered_ = outer;
+  return code;
+}
+
+void CodeGenGLSL::VisitStmt_(const LetNode* node) {
+  const DataType type = node->var.type();
+  if (!HasPrecise(version_) || !type.is_float() || node->value.As<LoadNode>() ||
+      node->value.As<CallNode>()) {
+    return CodeGenC::VisitStmt_(node);
+  }
+  const Code value = VisitForPrecise(node->value);
+  Line(fmt::format("precise {} {} = {};", PrintType(type), NameOf(node->var), value.text));
+}
+
+void CodeGenGLSL::VisitStmt_(const AllocNode* node) {
+  const Buffer& buffer = node->buffer;
+  if (!HasPrecise(version_) || !buffer->is_variable() || !buffer->type.is_float()) {
+    return CodeGenC::VisitStmt_(node);
+  }
+  const std::string init = node->init ? " = " + VisitForPrecise(node->init).text : "";
+  Line(fmt::format("precise {} {}{};", PrintType(buffer->type), NameOf(buffer), init));
+}
+
+void CodeGenGLSL::VisitStmt_(const StoreNode* node) {
+  if (!node->buffer->is_variable() || !node->buffer->type.is_float() || node->mask) {
+    return CodeGenC::VisitStmt_(node);
+  }
+  const Code value = VisitForPrecise(node->value);
+  Line(fmt::format("{} = {};", NameOf(node->buffer), value.text));
+}
+
+}  // namespace codegen
