@@ -9,7 +9,9 @@ namespace codegen {
 namespace {
 
 LoweredFunc ApplyGivenSchedule(const LoweredFunc& func, const PassContext& context) {
-  return context.schedule.steps.empty() ? func : ApplySchedule(func, context.schedule);
+  if (context.schedule.steps.empty()) return func;
+  // A step may have swapped in an intrinsic that this Target lacks.
+  return Normalize(ApplySchedule(func, context.schedule), context);
 }
 
 // The symbols and index parameters of `func` that `sizes` gives a value.

@@ -19,6 +19,8 @@ struct ScheduleStep {
 // A replayable list of steps that change how a function runs and not what it computes.
 struct Schedule {
   std::vector<ScheduleStep> steps;
+  // What a `use` step can name. Build adds those of the Program.
+  std::vector<Helper> intrinsics = {};
 
   // One step a line, or separated by semicolons: "split i 8; vectorize i_in".
   static Schedule Parse(std::string_view text);

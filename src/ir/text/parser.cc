@@ -43,7 +43,9 @@ Program Parser::ParseProgram() {
   while (lexer_.current().kind != TokenKind::kEnd) {
     operands_ = 0;
     if (lexer_.At("def") || lexer_.At("intrinsic")) {
-      ParseHelper();
+      if (const Helper helper = ParseHelper(); helper->is_intrinsic) {
+        program.intrinsics.push_back(helper);
+      }
       continue;
     }
     if (!lexer_.Accept("func")) lexer_.FailExpecting("'func', 'def' or 'intrinsic'");
@@ -111,7 +113,7 @@ Var Parser::DefineScalarParam(const Declaration& declaration, DataType type) {
   return used_before.mapped();
 }
 
-void Parser::ParseHelper() {
+Helper Parser::ParseHelper() {
   const auto region = names_.Enter();
   HelperNode helper;
   helper.is_intrinsic = lexer_.Take().text == "intrinsic";
@@ -142,7 +144,7 @@ void Parser::ParseHelper() {
   helper.results = ValuesAs(body, types);
   const Helper result = std::make_shared<const HelperNode>(std::move(helper));
   verifier_.Check(result);
-  helpers_[result->name] = result;
+  return helpers_[result->name] = result;
 }
 
 Helper Parser::FindHelper(const std::string& name, const SourceLocation& at) const {

@@ -62,7 +62,7 @@ class Parser {
   LoweredFunc ParseFunction();
   Param ParseParam();
   Var DefineScalarParam(const Declaration& declaration, DataType type);
-  void ParseHelper();
+  Helper ParseHelper();
   Helper FindHelper(const std::string& name, const SourceLocation& at) const;
   Declaration ParseDeclaration();
   DataType ParseType();

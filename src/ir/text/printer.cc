@@ -133,6 +133,7 @@ std::string Print(const Program& program) {
     printer.PrintFunction(func);
     functions += (functions.empty() ? "" : "\n") + printer.text();
   }
+  for (const Helper& intrinsic : program.intrinsics) helpers.Use(intrinsic);
   return helpers.definitions() + functions;
 }
 

@@ -17,6 +17,7 @@
 #include "transform/schedule/inline_stages.h"
 #include "transform/schedule/names.h"
 #include "transform/schedule/staging.h"
+#include "transform/schedule/use_intrinsic.h"
 
 namespace codegen {
 namespace {
@@ -203,32 +204,46 @@ Stmt SplitReduction(const LoweredFunc& func, const Args& args) {
   });
 }
 
+Stmt Use(const LoweredFunc& func, const Args& args, const std::vector<Helper>& intrinsics) {
+  for (const Helper& intrinsic : intrinsics) {
+    if (intrinsic->name == args[0]) return UseIntrinsic(func.body, intrinsic);
+  }
+  throw Error("the program declares no intrinsic '" + args[0] + "'");
+}
+
 struct StepKind {
   std::string_view name;
   std::string_view usage;
   size_t min_args;
   size_t max_args;
-  Stmt (*apply)(const LoweredFunc&, const Args&);
+  std::function<Stmt(const LoweredFunc&, const Args&)> apply;
 };
 
-constexpr StepKind kStepKinds[] = {
-    {"split", "LOOP FACTOR", 2, 2, Split},
-    {"fuse", "LOOP LOOP...", 2, SIZE_MAX, Fuse},
-    {"reorder", "LOOP LOOP...", 2, SIZE_MAX, Reorder},
-    {"vectorize", "LOOP", 1, 1, Vectorize},
-    {"unroll", "LOOP", 1, 1, Unroll},
-    {"bind", "LOOP group.x|thread.x|...", 2, 2, Bind},
-    {"inline", "BUFFER", 1, 1, Inline},
-    {"compute_at", "BUFFER LOOP", 2, 2, ComputeAt},
-    {"cache", "BUFFER LOOP", 2, 2, Cache},
-    {"stage", "BUFFER LOOP", 2, 2, Stage},
-    {"pack", "BUFFER LOOP", 2, 2, Pack},
-    {"split_reduce", "LOOP LENGTH", 2, 2, SplitReduction},
-};
+std::vector<StepKind> StepKinds(const Schedule& schedule) {
+  const auto use = [&](const LoweredFunc& func, const Args& args) {
+    return Use(func, args, schedule.intrinsics);
+  };
+  return {
+      {"split", "LOOP FACTOR", 2, 2, Split},
+      {"fuse", "LOOP LOOP...", 2, SIZE_MAX, Fuse},
+      {"reorder", "LOOP LOOP...", 2, SIZE_MAX, Reorder},
+      {"vectorize", "LOOP", 1, 1, Vectorize},
+      {"unroll", "LOOP", 1, 1, Unroll},
+      {"bind", "LOOP group.x|thread.x|...", 2, 2, Bind},
+      {"inline", "BUFFER", 1, 1, Inline},
+      {"compute_at", "BUFFER LOOP", 2, 2, ComputeAt},
+      {"cache", "BUFFER LOOP", 2, 2, Cache},
+      {"stage", "BUFFER LOOP", 2, 2, Stage},
+      {"pack", "BUFFER LOOP", 2, 2, Pack},
+      {"split_reduce", "LOOP LENGTH", 2, 2, SplitReduction},
+      {"use", "INTRINSIC", 1, 1, use},
+  };
+}
 
-LoweredFunc ApplyStep(const LoweredFunc& func, const ScheduleStep& step) {
+LoweredFunc ApplyStep(const LoweredFunc& func, const ScheduleStep& step,
+                      const std::vector<StepKind>& kinds) {
   std::vector<std::string_view> names;
-  for (const StepKind& kind : kStepKinds) {
+  for (const StepKind& kind : kinds) {
     names.push_back(kind.name);
     if (kind.name != step.name) continue;
     if (step.args.size() < kind.min_args || step.args.size() > kind.max_args) {
@@ -245,9 +260,10 @@ LoweredFunc ApplyStep(const LoweredFunc& func, const ScheduleStep& step) {
 
 LoweredFunc ApplySchedule(const LoweredFunc& func, const Schedule& schedule) {
   LoweredFunc result = func.WithBody(LiftBlocks(func.body));
+  const std::vector<StepKind> kinds = StepKinds(schedule);
   for (const ScheduleStep& step : schedule.steps) {
     try {
-      result = ApplyStep(result, step);
+      result = ApplyStep(result, step, kinds);
     } catch (const InternalError&) {
       throw;
     } catch (const Error& error) {

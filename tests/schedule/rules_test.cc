@@ -1,0 +1,55 @@
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "codegen/codegen/backend.h"
+#include "common/environment.h"
+#include "common/expect.h"
+#include "common/targets.h"
+#include "transform/pipeline.h"
+
+namespace codegen {
+namespace {
+
+Program Patterns() { return ParseFile(SourceDir() / "tests/schedule/patterns.ir"); }
+
+// Empty, within one tile, and across several with a tail.
+std::vector<Sizes> SomeSizes() {
+  return {{{"m", 0}, {"n", 0}, {"k", 0}},
+          {{"m", 1}, {"n", 1}, {"k", 1}},
+          {{"m", 3}, {"n", 8}, {"k", 0}},
+          {{"m", 13}, {"n", 76}, {"k", 19}},
+          {{"m", 2}, {"n", 261}, {"k", 3}}};
+}
+
+using RulesOn = TargetTest;
+
+TEST_P(RulesOn, MatchTheInterpreter) {
+  std::vector<Sizes> sizes = SomeSizes();
+  sizes.push_back({{"m", 140}, {"n", 260}, {"k", 20}});
+  ExpectMatches(Patterns(), GetParam(), sizes);
+}
+
+TEST_P(RulesOn, KnownSizesAddAVariant) {
+  const Sizes known = {{"m", 12}, {"n", 128}, {"k", 16}};
+  ExpectMatches(Patterns(), GetParam(), {known, {{"m", 12}, {"n", 5}, {"k", 16}}},
+                {.sizes = known});
+}
+CODEGEN_INSTANTIATE_FOR_TARGETS(RulesOn, TestTargets());
+
+// A driver hides races, divergent barriers and stray reads that the interpreter reports.
+TEST(Rules, KernelsAreCleanUnderTheInterpreter) {
+  Target without_masks = ResolveTarget("c:vector_bytes=16");
+  without_masks.masked_access = false;
+  for (const Target& target :
+       {ResolveTarget("c:vector_bytes=64"), without_masks, ResolveTarget("opencl"), Target()}) {
+    for (const LoweredFunc& func : Patterns().functions) {
+      SCOPED_TRACE(func.name + " for '" + target.spec.ToString() + "'");
+      ExpectSameMeaning(func, Lower(func, target).front().func, SomeSizes());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace codegen
