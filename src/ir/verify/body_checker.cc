@@ -189,7 +189,8 @@ void BodyChecker::VisitExpr(const Expr& expr) {
   const SourceLocation* outer = location_;
   // A variable's location is its definition, not this use.
   if (expr->location && expr->kind != ExprKind::kVar) location_ = &expr->location;
-  Count(1, expr->depth, 0);
+  // A DAG that is too large as a tree is refused without walking it.
+  Count(expr->size > kMaxFunctionNodes ? expr->size : 1, expr->depth, 0);
   ++here_.depth;
   IRVisitor::VisitExpr(expr);
   --here_.depth;
