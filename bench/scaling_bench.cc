@@ -1,0 +1,109 @@
+// How the time and memory of our own passes grow when a function gets ten times as long.
+
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <ctime>
+#include <limits>
+#include <new>
+#include <string>
+
+#include "codegen/codegen/backend.h"
+#include "codegen/ir/text.h"
+#include "harness.h"
+
+namespace {
+
+// NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): operator new has no object.
+std::atomic<size_t> live_bytes = 0;
+std::atomic<size_t> peak_bytes = 0;
+// NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
+
+}  // namespace
+
+void* operator new(size_t bytes) {
+  void* memory = std::malloc(bytes);
+  if (memory == nullptr) throw std::bad_alloc();
+  peak_bytes = std::max(peak_bytes.load(), live_bytes += malloc_usable_size(memory));
+  return memory;
+}
+
+void operator delete(void* memory) noexcept {
+  live_bytes -= malloc_usable_size(memory);
+  std::free(memory);
+}
+
+void operator delete(void* memory, size_t /*bytes*/) noexcept { operator delete(memory); }
+
+namespace codegen::bench {
+namespace {
+
+// One loop, in which each value feeds the next twice.
+std::string LongBody(int length) {
+  std::string text = "func f(x: f32[n], out y: f32[n]) {\nparallel i in 0..n {\nlet v0 = x[i]\n";
+  for (int i = 0; i < length; ++i) {
+    text += fmt::format("let v{} = v{} * v{} + x[min(i + {}, n - 1)]\n", i + 1, i, i, i % 7);
+  }
+  return text + fmt::format("y[i] = v{}\n}}\n}}", length);
+}
+
+// A chain of stages, each with a reduce.
+std::string ManyStages(int length) {
+  std::string text = "func f(t0: f32[n, c], out y: f32[n, c]) {\n";
+  for (int i = 0; i < length; ++i) {
+    text += fmt::format(R"(alloc t{1}: f32[n, c]
+      parallel i in 0..n {{
+        let s = reduce add(j in 0..c) {{ t{0}[i, j] }}
+        parallel j in 0..c {{ t{1}[i, j] = t{0}[i, j] - s * {1}.0 }}
+      }}
+    )",
+                        i, i + 1);
+  }
+  return text + fmt::format("parallel i in 0..n, j in 0..c {{ y[i, j] = t{}[i, j] }}\n}}", length);
+}
+
+struct Cost {
+  double seconds = std::numeric_limits<double>::infinity();
+  double bytes = 0;
+};
+
+// From text to source, which leaves out the drivers' compilers.
+Cost CostOf(const std::string& text, const Target& target) {
+  Cost cost;
+  for (int run = 0; run < 3; ++run) {
+    const size_t before = peak_bytes = live_bytes.load();
+    const std::clock_t start = std::clock();
+    Emit(Parse(text), target);
+    cost = {std::min(cost.seconds, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC),
+            static_cast<double>(peak_bytes - before)};
+  }
+  return cost;
+}
+
+void Measure(const std::string& title, std::string (*write)(int), int length) {
+  for (const char* name : {"c", "opencl", "opengl"}) {
+    const Target target = ResolveTarget(name);
+    const Cost small = CostOf(write(length), target);
+    const Cost large = CostOf(write(10 * length), target);
+    fmt::print(
+        "{} {:<10} to {:<5} {:<7} {:7.1f} to {:7.1f} ms, {:4.1f}x | {:5.1f} to {:5.1f} MB, "
+        "{:4.1f}x\n",
+        length, title, 10 * length, name, small.seconds * 1e3, large.seconds * 1e3,
+        large.seconds / small.seconds, small.bytes / 1e6, large.bytes / 1e6,
+        large.bytes / small.bytes);
+  }
+}
+
+}  // namespace
+}  // namespace codegen::bench
+
+int main() {
+  using namespace codegen::bench;
+  return Main([] {
+    Measure("statements", LongBody, 200);
+    Measure("stages", ManyStages, 20);
+  });
+}
