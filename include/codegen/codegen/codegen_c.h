@@ -153,6 +153,13 @@ class CodeGenC : public ExprFunctor<Code>, public StmtFunctor<void> {
   virtual Code PrintAtomic(AtomicOp op, const Buffer& buffer, const Code& element,
                            std::vector<Code> operands);
 
+  // Hooks: sub-groups. BindThreadIndex gives the lane for an axis of Binding::kSubgroup.
+
+  // The scalar `value` of the lane whose number is this one's xor `distance`. It has 32 or 64 bits.
+  virtual Code PrintLaneExchange(Code value, int distance);
+  // The combination of all lanes' values, in every lane. By default, a butterfly of exchanges.
+  virtual Code PrintSubgroupReduce(CombinerKind kind, Code value);
+
 #define CODEGEN_DECLARE(name) Code VisitExpr_(const name##Node* node) override;
   CODEGEN_EXPR_NODES(CODEGEN_DECLARE)
 #undef CODEGEN_DECLARE
@@ -199,6 +206,8 @@ class CodeGenC : public ExprFunctor<Code>, public StmtFunctor<void> {
   Code VectorOf(DataType type, const std::function<Code(int lane)>& lane);
   // The first index of consecutive, unmasked lanes of a buffer of rank 1. Otherwise null.
   static Expr DenseStart(const std::vector<Expr>& indices, const Expr& mask);
+  // `index / lanes`, where the form of `index` shows that it is a multiple. Otherwise null.
+  static Expr ExactQuotient(const Expr& index, int lanes);
 
  private:
   class Printer;

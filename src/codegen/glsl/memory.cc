@@ -51,26 +51,6 @@ int BindingOf(const Kernel& kernel, int parameter) {
       std::count_if(kernel.params.begin(), kernel.params.begin() + parameter, is_linear));
 }
 
-// `index / lanes` without a shift, where the form of `index` shows it. Otherwise null.
-Expr ExactQuotient(const Expr& index, int lanes) {
-  if (const auto value = AsInt(index)) {
-    return *value % lanes == 0 ? MakeInt(index.type(), *value / lanes) : Expr();
-  }
-  if (const OpNode* product = AsOp(index, Op::kMul)) {
-    for (const int side : {1, 0}) {
-      const Expr factor = ExactQuotient(product->args[side], lanes);
-      const Expr& other = product->args[1 - side];
-      if (factor) return AsInt(factor) == 1 ? other : other * factor;
-    }
-  }
-  if (const OpNode* sum = AsOp(index, Op::kAdd)) {
-    const Expr left = ExactQuotient(sum->args[0], lanes);
-    const Expr right = left ? ExactQuotient(sum->args[1], lanes) : Expr();
-    if (right) return left + right;
-  }
-  return {};
-}
-
 }  // namespace
 
 void CodeGenGLSL::DeclareStorageBlocks(const Kernel& kernel) {

@@ -84,7 +84,9 @@ class BodyRewriter : public IRMutator {
     return IRMutator::VisitExpr_(node);
   }
   Stmt VisitStmt_(const StoreNode* node) override {
-    Note(node->buffer, /*reads=*/false, /*writes=*/true);
+    // A texel is written whole, so the lanes that a mask leaves out are read and written back.
+    const bool keeps_lanes = node->mask && node->buffer->storage != Storage::kLinear;
+    Note(node->buffer, /*reads=*/keeps_lanes, /*writes=*/true);
     return IRMutator::VisitStmt_(node);
   }
   Stmt VisitStmt_(const AtomicNode* node) override {

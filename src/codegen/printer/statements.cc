@@ -177,7 +177,6 @@ void CodeGenC::VisitStmt_(const BarrierNode* /*node*/) {
   Line(dialect().barrier);
 }
 
-void CodeGenC::VisitStmt_(const ReduceNode* /*node*/) { throw NotLowered("a reduce"); }
 void CodeGenC::VisitStmt_(const ScanNode* /*node*/) { throw NotLowered("a scan"); }
 void CodeGenC::VisitStmt_(const FaultNode* /*node*/) { throw NotLowered("a fault"); }
 void CodeGenC::VisitStmt_(const KernelNode* /*node*/) { throw NotLowered("a kernel in a kernel"); }

@@ -152,6 +152,25 @@ Expr CodeGenC::DenseStart(const std::vector<Expr>& indices, const Expr& mask) {
   return ramp != nullptr && AsInt(ramp->stride) == 1 ? ramp->base : Expr();
 }
 
+Expr CodeGenC::ExactQuotient(const Expr& index, int lanes) {
+  if (const auto value = AsInt(index)) {
+    return *value % lanes == 0 ? MakeInt(index.type(), *value / lanes) : Expr();
+  }
+  if (const OpNode* product = AsOp(index, Op::kMul)) {
+    for (const int side : {1, 0}) {
+      const Expr factor = ExactQuotient(product->args[side], lanes);
+      const Expr& other = product->args[1 - side];
+      if (factor) return AsInt(factor) == 1 ? other : other * factor;
+    }
+  }
+  if (const OpNode* sum = AsOp(index, Op::kAdd)) {
+    const Expr left = ExactQuotient(sum->args[0], lanes);
+    const Expr right = left ? ExactQuotient(sum->args[1], lanes) : Expr();
+    if (right) return left + right;
+  }
+  return {};
+}
+
 Code CodeGenC::LaneOf(const Code& vector, int lane, DataType element) {
   Code scalar = PrintLane(vector, lane);
   if (!element.is_bool() || !dialect().integer_masks) return scalar;

@@ -98,7 +98,8 @@ void PlanRunner::Rehearse(const KernelCall& call, const Groups& groups, CallFram
     } else if (param.kind == ParamKind::kBuffer) {
       BufferUse& use = frame.buffers[argument.buffer];
       use.is_used = true;
-      use.reach = std::max(use.reach, value * param.type.bytes());
+      const int64_t elements = param.storage == Storage::kLinear ? value : RoundUp(value, 4);
+      use.reach = std::max(use.reach, elements * param.type.bytes());
       use.alignment = std::max(use.alignment, param.type.element().bytes());
     }
     if (param.kind != ParamKind::kBuffer || param.storage != Storage::kImage || value == 0)

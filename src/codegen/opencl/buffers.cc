@@ -1,0 +1,105 @@
+// CodeGenOpenCL: global, local and private memory.
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "codegen/codegen/codegen_opencl.h"
+#include "ir/analysis.h"
+#include "runtime/opencl/conventions.h"
+
+namespace codegen {
+namespace {
+
+constexpr int kLocalAlignment = 16;
+
+}  // namespace
+
+void CodeGenOpenCL::DeclareArray(const Buffer& buffer, int64_t elements) {
+  if (buffer->scope != Scope::kShared) return CodeGenC::DeclareArray(buffer, elements);
+  Line(fmt::format("__local {} {}[{}] __attribute__((aligned({})));", PrintType(buffer->type),
+                   NameOf(buffer), elements, kLocalAlignment));
+}
+
+Code CodeGenOpenCL::GetBufferRef(const Buffer& buffer, const Code& index) {
+  if (!IsStoredHalf(buffer->type)) return CodeGenC::GetBufferRef(buffer, index);
+  return {kF16, fmt::format("vload_half({}, {})", index.text, NameOf(buffer))};
+}
+
+// vloadn promises no alignment, so GPUs split it into one load a lane.
+Expr CodeGenOpenCL::AlignedPosition(const Buffer& buffer, const Expr& first, DataType type) const {
+  const Scope scope = BaseOf(buffer)->scope;
+  const int64_t alignment = scope == Scope::kShared ? kLocalAlignment : kAllocationPadding;
+  if (scope == Scope::kPrivate || type.bytes() > alignment) return {};
+  return ExactQuotient(first, type.lanes);
+}
+
+Code CodeGenOpenCL::PointerTo(const Buffer& buffer, const Expr& first) {
+  const Code pointer = {buffer->type, NameOf(buffer)};
+  return AsInt(first) == 0 ? pointer : Code::Binary(buffer->type, pointer, "+", PrintIndex(first));
+}
+
+Code CodeGenOpenCL::AlignedVector(const Buffer& buffer, const Expr& position, DataType type,
+                                  bool is_const) {
+  return {type, fmt::format("(({} {}{}*){})[{}]",
+                            BaseOf(buffer)->scope == Scope::kShared ? "__local" : "__global",
+                            is_const ? "const " : "", PrintType(type), NameOf(buffer),
+                            PrintIndex(position).text)};
+}
+
+Code CodeGenOpenCL::PrintVectorLoad(const Buffer& buffer, const Expr& first, DataType type) {
+  const Expr position = AlignedPosition(buffer, first, type);
+  if (!position) {
+    return {type, fmt::format("vload{}{}(0, {})", IsStoredHalf(type) ? "_half" : "", type.lanes,
+                              PointerTo(buffer, first).text)};
+  }
+  if (!IsStoredHalf(type)) return AlignedVector(buffer, position, type, /*is_const=*/true);
+  return {type, fmt::format("vloada_half{}({}, {})", type.lanes, PrintIndex(position).text,
+                            NameOf(buffer))};
+}
+
+void CodeGenOpenCL::PrintVectorStore(const Buffer& buffer, const Expr& first, Code value) {
+  const DataType type = value.type;
+  const Expr position = AlignedPosition(buffer, first, type);
+  if (!position) {
+    const std::string suffix =
+        fmt::format(fmt::runtime(IsStoredHalf(type) ? "_half{}_rte" : "{}"), type.lanes);
+    Line(fmt::format("vstore{}({}, 0, {});", suffix, value.text, PointerTo(buffer, first).text));
+  } else if (IsStoredHalf(type)) {
+    Line(fmt::format("vstorea_half{}_rte({}, {}, {});", type.lanes, value.text,
+                     PrintIndex(position).text, NameOf(buffer)));
+  } else {
+    Line(fmt::format("{} = {};", AlignedVector(buffer, position, type, /*is_const=*/false).text,
+                     value.text));
+  }
+}
+
+Code CodeGenOpenCL::PrintAtomic(AtomicOp op, const Buffer& /*buffer*/, const Code& element,
+                                std::vector<Code> operands) {
+  constexpr std::string_view kNames[] = {"add", "and", "or", "cmpxchg"};
+  const bool is_wide = element.type.bits == 64;
+  if (is_wide) features_.insert(opencl::kInt64Atomics);
+  operands.insert(operands.begin(), Code::Unary(element.type, "&", element));
+  return Code::Call(element.type,
+                    fmt::format("{}_{}", is_wide ? "atom" : "atomic", kNames[static_cast<int>(op)]),
+                    operands);
+}
+
+Code CodeGenOpenCL::VisitExpr_(const LoadNode* node) {
+  const bool is_guarded_scalar = node->mask && !node->type.is_vector();
+  if (!read_images_.contains(node->buffer) || is_guarded_scalar) return CodeGenC::VisitExpr_(node);
+  return LoadFromImage(*node);
+}
+
+void CodeGenOpenCL::VisitStmt_(const StoreNode* node) {
+  const Buffer& buffer = node->buffer;
+  if (buffer->storage != Storage::kLinear) return StoreToImage(*node);
+  if (!IsStoredHalf(buffer->type) || node->value.type().is_vector() || node->mask) {
+    return CodeGenC::VisitStmt_(node);
+  }
+  const Code value = VisitExpr(node->value);
+  Line(fmt::format("vstore_half_rte({}, {}, {});", value.text, PrintIndex(node->indices[0]).text,
+                   NameOf(buffer)));
+}
+
+}  // namespace codegen

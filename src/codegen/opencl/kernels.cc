@@ -1,0 +1,179 @@
+// CodeGenOpenCL: the file, its kernels and their work-items.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "codegen/codegen/codegen_opencl.h"
+#include "ir/analysis.h"
+#include "runtime/opencl/conventions.h"
+
+namespace codegen {
+namespace {
+
+constexpr size_t kLineWidth = 100;
+
+Dialect OpenCLDialect() {
+  Dialect dialect;
+  dialect.reserved = {"kernel",       "global",     "local",      "constant",    "generic",
+                      "read_only",    "write_only", "read_write", "uniform",     "pipe",
+                      "complex",      "imaginary",  "vec_step",   "barrier",     "mul_hi",
+                      "sampler_t",    "event_t",    "queue_t",    "ndrange_t",   "clk_event_t",
+                      "reserve_id_t", "image1d*",   "image2d*",   "image3d*",    "get_*",
+                      "vload*",       "vstore*",    "convert_*",  "as_*",        "read_image*",
+                      "write_image*", "atomic_*",   "atom_*",     "sub_group_*", "intel_*",
+                      "cl_*",         "CL*",        "printf",     "kernel_exec"};
+  dialect.integer_masks = true;
+  dialect.vector_operators = true;
+  dialect.typed_functions = false;
+  dialect.i64_suffix = "L";
+  dialect.helper_qualifier = "static ";
+  dialect.shared_qualifier = "__local ";
+  dialect.global_qualifier = "__global ";
+  dialect.barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
+  return dialect;
+}
+
+// A built-in type, with or without lanes: "uint", "float4".
+bool IsTypeName(std::string_view name) {
+  constexpr std::string_view kStems[] = {"bool", "char",  "uchar", "short", "ushort", "int", "uint",
+                                         "long", "ulong", "half",  "float", "double", "quad"};
+  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  return std::ranges::count(kStems, stem) > 0;
+}
+
+// Neither bool nor half can be a kernel's parameter, so they arrive as their bits.
+bool ArrivesAsBits(DataType type) { return type == kBool || type == kF16; }
+
+}  // namespace
+
+CodeGenOpenCL::CodeGenOpenCL(Target target) : CodeGenC(std::move(target), OpenCLDialect()) {
+  if (!this->target().flushes_denormals) features_.insert(opencl::kDenormals);
+  if (this->target().max_loop_trips == 0) features_.insert(opencl::kLongLoops);
+}
+
+bool CodeGenOpenCL::IsReserved(std::string_view name) const {
+  return IsTypeName(name) || CodeGenC::IsReserved(name);
+}
+
+void CodeGenOpenCL::InitFuncState(const Kernel& kernel) {
+  read_images_.clear();
+  if (kernel.signature.counts_threads) features_.insert(opencl::kPartialGroups);
+}
+
+std::string CodeGenOpenCL::PrintPrologue() {
+  // Every fused multiply-add that the IR allows is written out.
+  std::string prologue = "#pragma OPENCL FP_CONTRACT OFF\n";
+  const auto enable = [&](const char* feature, const char* extension) {
+    if (!features_.contains(feature)) return;
+    prologue += fmt::format("#pragma OPENCL EXTENSION {} : enable\n", extension);
+  };
+  enable(opencl::kFp16, "cl_khr_fp16");
+  enable(opencl::kFp64, "cl_khr_fp64");
+  enable(opencl::kInt64Atomics, "cl_khr_int64_base_atomics");
+  enable(opencl::kInt64Atomics, "cl_khr_int64_extended_atomics");
+  enable(opencl::kSubgroups, "cl_intel_subgroups");
+  return prologue;
+}
+
+std::vector<std::string> CodeGenOpenCL::DeclareParameter(const Param& param,
+                                                         const KernelParam& description) {
+  const std::string name = NameOf(param);
+  const DataType type = description.type;
+  if (description.kind == ParamKind::kScalar) {
+    if (!ArrivesAsBits(type)) return {fmt::format("const {} {}", PrintType(type), name)};
+    return {fmt::format("const {} cg_{}", type == kBool ? "uchar" : "ushort", name)};
+  }
+  if (!opencl::IsImage(description)) {
+    return {fmt::format("__global {}{}* {}{}", description.access == Access::kIn ? "const " : "",
+                        IsStoredHalf(type) ? "half" : PrintType(type),
+                        description.is_aliased ? "" : "restrict ", name)};
+  }
+  if (type.bits == 64) {
+    throw UnsupportedError("64-bit images",
+                           fmt::format("OpenCL has no image of {}", type.ToString()),
+                           param.buffer->location);
+  }
+  features_.insert(opencl::kImages);
+  std::vector<std::string> declarations;
+  const bool is_written = opencl::HasWriteArgument(description);
+  if (opencl::HasReadArgument(description)) {
+    read_images_[param.buffer] = is_written ? NewName(name + "_before") : name;
+    declarations.push_back("read_only image2d_t " + read_images_[param.buffer]);
+  }
+  if (is_written) declarations.push_back("write_only image2d_t " + name);
+  return declarations;
+}
+
+void CodeGenOpenCL::OpenKernel(const Kernel& kernel) {
+  const KernelSignature& signature = kernel.signature;
+  std::vector<std::string> params;
+  for (size_t i = 0; i < kernel.params.size(); ++i) {
+    for (std::string& text : DeclareParameter(kernel.params[i], signature.params[i])) {
+      params.push_back(std::move(text));
+    }
+  }
+  if (signature.kind == KernelKind::kCompute) {
+    Line(fmt::format("__attribute__((reqd_work_group_size({})))",
+                     fmt::join(signature.group_size, ", ")));
+  }
+  if (Contains(kernel.body, StmtKind::kReduce)) {
+    features_.insert(opencl::kSubgroups);
+    Line(fmt::format("__attribute__((intel_reqd_sub_group_size({})))", target().subgroup_size));
+  }
+  const std::string head = fmt::format("__kernel void {}(", signature.name);
+  const std::string one_line = fmt::format("{}{})", head, fmt::join(params, ", "));
+  Open(one_line.size() + 2 <= kLineWidth
+           ? one_line
+           : fmt::format("{}\n    {})", head, fmt::join(params, ",\n    ")));
+
+  for (const Param& param : kernel.params) {
+    if (!param.scalar || !ArrivesAsBits(param.scalar.type())) continue;
+    const std::string bits = "cg_" + NameOf(param);
+    Define(param.scalar,
+           param.scalar.type() == kBool ? Code{kBool, bits} : PrintBitcast(kF16, {kU16, bits}));
+  }
+}
+
+Code CodeGenOpenCL::BindThreadIndex(const Axis& axis) {
+  if (axis.binding == Binding::kSubgroup) return {kU32, "get_sub_group_local_id()"};
+  const int dimension = DimensionOf(axis.binding);
+  if (kernel().signature.kind == KernelKind::kCompute) {
+    return {kU64,
+            fmt::format("get_{}_id({})", IsGroup(axis.binding) ? "group" : "local", dimension)};
+  }
+  if (!opencl::IsFolded(kernel().signature))
+    return {kU64, fmt::format("get_global_id({})", dimension)};
+  return {kU64, fmt::format("get_global_id(1) * {} + get_global_id(0)", opencl::kFoldWidth),
+          Precedence::kAdditive};
+}
+
+// A launch of fragments is rounded up to whole work-groups.
+void CodeGenOpenCL::VisitStmt_(const ForNode* node) {
+  const Axis& axis = node->axis;
+  if (kernel().signature.kind != KernelKind::kFragment || !IsGroup(axis.binding)) {
+    return CodeGenC::VisitStmt_(node);
+  }
+  Define(axis.var, BindThreadIndex(axis));
+  Line(fmt::format("if ({}) return;",
+                   Code::Binary(kBool, VisitExpr(axis.var), ">=", PrintIndex(axis.end)).text));
+  VisitStmt(node->body);
+}
+
+Code CodeGenOpenCL::PrintLaneExchange(Code value, int distance) {
+  return Code::Call(value.type, "intel_sub_group_shuffle_xor", {value, PrintInt(kU32, distance)});
+}
+
+Code CodeGenOpenCL::PrintSubgroupReduce(CombinerKind kind, Code value) {
+  // The built-in minimum and maximum of floats drop a NaN.
+  const bool is_extreme = kind == CombinerKind::kMin || kind == CombinerKind::kMax;
+  if (value.type.bits < 32 ||
+      !(kind == CombinerKind::kAdd || (is_extreme && value.type.is_integer()))) {
+    return CodeGenC::PrintSubgroupReduce(kind, std::move(value));
+  }
+  const char* name = !is_extreme ? "add" : kind == CombinerKind::kMin ? "min" : "max";
+  return Code::Call(value.type, fmt::format("sub_group_reduce_{}", name), {value});
+}
+
+}  // namespace codegen

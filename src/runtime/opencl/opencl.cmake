@@ -1,0 +1,18 @@
+# Only the headers are needed to build: the ICD loader is opened at run time.
+find_path(CODEGEN_OPENCL_INCLUDE_DIR CL/cl_ext.h)
+set(has_opencl_headers OFF)
+if(CODEGEN_OPENCL_INCLUDE_DIR)
+  set(has_opencl_headers ON)
+endif()
+option(CODEGEN_OPENCL "Build the OpenCL backend" ${has_opencl_headers})
+
+if(CODEGEN_OPENCL)
+  if(NOT has_opencl_headers)
+    message(FATAL_ERROR "CODEGEN_OPENCL needs the OpenCL headers: opencl-c-headers")
+  endif()
+  codegen_add_folders(codegen_runtime src/runtime/opencl)
+  codegen_add_folders(codegen_compiler src/codegen/opencl)
+  target_include_directories(codegen_runtime SYSTEM PRIVATE ${CODEGEN_OPENCL_INCLUDE_DIR})
+  set_property(TARGET codegen_runtime APPEND PROPERTY CODEGEN_BUILTINS RegisterOpenCLDriver)
+  set_property(TARGET codegen_compiler APPEND PROPERTY CODEGEN_BUILTINS RegisterOpenCLBackend)
+endif()
