@@ -41,8 +41,7 @@ PlannedProgram PlanProgram(const Program& program, const Target& target,
   LoweringOptions lowering{PassesFor(target), options.sizes, {}, options.after_pass};
   ProgramPlanner planner(target);
   for (const LoweredFunc& func : program.functions) {
-    const auto schedule = options.schedules.find(func.name);
-    lowering.schedule = schedule == options.schedules.end() ? Schedule() : schedule->second;
+    lowering.schedule = ScheduleOf(func, program, options);
     planner.AddFunction(func, Lower(func, target, lowering));
   }
   return planner.Finish();

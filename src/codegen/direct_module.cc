@@ -98,8 +98,8 @@ Module MakeDirectModule(const Program& program, const Target& target, const Buil
   CheckBuildInput(program, options);
   Program scheduled = program;
   for (LoweredFunc& func : scheduled.functions) {
-    const auto schedule = options.schedules.find(func.name);
-    if (schedule != options.schedules.end()) func = ApplySchedule(func, schedule->second);
+    const Schedule schedule = ScheduleOf(func, program, options);
+    if (!schedule.steps.empty()) func = ApplySchedule(func, schedule);
   }
   return Module(std::make_shared<DirectModule>(std::move(scheduled), target, backend));
 }

@@ -24,10 +24,15 @@ struct Registry {
   std::set<void (*)()> plugins;
 };
 
-template <typename Action>
-decltype(auto) WithRegistry(const Action& action) {
+Registry& TheRegistry() {
   // Never destroyed, since modules that outlive main refer to their backends.
   static Registry& registry = *new Registry;
+  return registry;
+}
+
+template <typename Action>
+decltype(auto) WithRegistry(const Action& action) {
+  Registry& registry = TheRegistry();
   const std::lock_guard lock(registry.mutex);
   if (registry.stage == Registry::kEmpty) {
     registry.stage = Registry::kAddingBuiltins;

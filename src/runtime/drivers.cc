@@ -29,10 +29,15 @@ struct Registry {
   std::map<std::string, Entry> entries;
 };
 
-template <typename Action>
-decltype(auto) WithEntries(const Action& action) {
+Registry& TheRegistry() {
   // Never destroyed: by the time static objects are, a driver may have shut itself down.
   static Registry& registry = *new Registry;
+  return registry;
+}
+
+template <typename Action>
+decltype(auto) WithEntries(const Action& action) {
+  Registry& registry = TheRegistry();
   const std::lock_guard lock(registry.mutex);
   if (!std::exchange(registry.has_builtins, true)) RegisterBuiltinDrivers();
   return action(registry.entries);

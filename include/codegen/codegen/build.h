@@ -16,11 +16,11 @@ namespace codegen {
 struct BuildOptions {
   // Likely values of symbols and index parameters. They add a variant for those values beside the
   // general one.
-  std::map<std::string, int64_t> sizes;
+  std::map<std::string, int64_t> sizes = {};
   // By function name. The default rules handle the loop nests that a schedule leaves unbound.
-  std::map<std::string, Schedule> schedules;
+  std::map<std::string, Schedule> schedules = {};
   // Sees each function after each pass, in its most specific variant.
-  PassObserver after_pass;
+  PassObserver after_pass = {};
 };
 
 Module Build(const Program& program, const Target& target, const BuildOptions& options = {});

@@ -50,4 +50,13 @@ void CheckBuildInput(const Program& program, const BuildOptions& options) {
   }
 }
 
+Schedule ScheduleOf(const LoweredFunc& func, const Program& program, const BuildOptions& options) {
+  const auto given = options.schedules.find(func.name);
+  if (given == options.schedules.end()) return {};
+  Schedule schedule = given->second;
+  schedule.intrinsics.insert(schedule.intrinsics.end(), program.intrinsics.begin(),
+                             program.intrinsics.end());
+  return schedule;
+}
+
 }  // namespace codegen
