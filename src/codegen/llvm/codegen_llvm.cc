@@ -52,10 +52,11 @@ void CodeGenLLVM::AddFunction(const Kernel& kernel, std::string_view linkage) {
   StartFunction();
   std::vector<std::string> params;
   for (const Param& param : kernel.params) {
+    const bool is_aliased = kernel.signature.params[params.size()].is_aliased;
     const std::string name = out_.NewName(param.name());
     if (param.buffer) {
       pointers_[param.buffer] = name;
-      params.push_back("ptr noalias " + name);
+      params.push_back((is_aliased ? "ptr " : "ptr noalias ") + name);
     } else {
       values_[param.scalar.get()] = {TypeOf(param.scalar.type()), name};
       params.push_back(values_[param.scalar.get()].Typed());

@@ -21,5 +21,6 @@ if(CODEGEN_LLVM)
   # Only these files see LLVM's headers, and of those nearly only the C interface.
   set_source_files_properties(${llvm_sources} PROPERTIES COMPILE_OPTIONS -isystem${LLVM_HEADERS})
   target_link_libraries(codegen_compiler PRIVATE ${LLVM_LIBRARY})
+  set_property(SOURCE src/codegen/aot/aot.cc APPEND PROPERTY COMPILE_DEFINITIONS CODEGEN_HAS_LLVM)
   set_property(TARGET codegen_compiler APPEND PROPERTY CODEGEN_BUILTINS RegisterLlvmBackend)
 endif()

@@ -121,8 +121,9 @@ void CodeGenC::OpenKernel(const Kernel& kernel) {
     if (!IsUsed(param, uses)) continue;
     uses_args = true;
     if (param.buffer) {
-      Line(fmt::format("{}{}* restrict {} = args[{}];", uses.Writes(param.buffer) ? "" : "const ",
-                       PrintType(Concrete(param.buffer->type)), NameOf(param), i));
+      Line(fmt::format("{}{}* {}{} = args[{}];", uses.Writes(param.buffer) ? "" : "const ",
+                       PrintType(Concrete(param.buffer->type)),
+                       kernel.signature.params[i].is_aliased ? "" : "restrict ", NameOf(param), i));
     } else {
       Line(fmt::format("const {0} {1} = *(const {0}*)args[{2}];",
                        PrintType(Concrete(param.scalar.type())), NameOf(param), i));

@@ -1,0 +1,1 @@
+codegen_add_folders(codegen_compiler src/codegen/aot)
