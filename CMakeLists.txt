@@ -42,7 +42,7 @@ target_sources(codegen_compiler PRIVATE ${compiler_sources})
 codegen_add_folders(codegen_compiler src/codegen)
 
 # Each part with dependencies of its own finds them, and adds itself, in a file beside its sources.
-file(GLOB_RECURSE parts CONFIGURE_DEPENDS src/*.cmake tools/*.cmake bench/*.cmake)
+file(GLOB_RECURSE parts CONFIGURE_DEPENDS src/*.cmake tools/*.cmake bench/*.cmake examples/*.cmake)
 foreach(part IN LISTS parts)
   include(${part})
 endforeach()

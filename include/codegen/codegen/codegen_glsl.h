@@ -24,12 +24,13 @@ class CodeGenGLSL : public CodeGenC {
   Code VisitExpr(const Expr& expr) override;
 
  protected:
-  // Declares the scalar parameters with Declare. By default each is a plain uniform.
+  // Declares the scalar parameters, if any, with Declare. By default each is a plain uniform.
   virtual void DeclareScalars(const std::vector<Var>& scalars);
+  // Declares `float zero`, which is 0.0 at run time but must be unknown to the driver's compiler.
+  // By default it is a uniform that nobody sets.
+  virtual void DeclareZero();
 
   int version() const { return version_; }
-  // Whether a driver's algebra on `expr` itself could change a float result.
-  static bool IsFloatArithmetic(const Expr& expr);
   // `index` divided by `lanes`, which is a power of two and divides it.
   Code PrintQuotient(const Expr& index, int lanes);
 
@@ -63,6 +64,8 @@ class CodeGenGLSL : public CodeGenC {
   Code VisitForPrecise(const Expr& expr);
 
  private:
+  Code OpaqueZero();
+  Code Strict(const Code& value);
   void DeclareStorageBlocks(const Kernel& kernel);
   Code PrintVectorSelect(DataType type, const std::vector<Code>& args);
   Code PrintBitOp(Op op, DataType type, const std::vector<Code>& args);

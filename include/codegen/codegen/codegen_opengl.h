@@ -21,30 +21,22 @@ class CodeGenOpenGL : public CodeGenGLSL {
   // One shader for each kernel that was added.
   std::vector<OpenGLShader> Finish();
 
-  Code VisitExpr(const Expr& expr) override;
-
  protected:
   void InitFuncState(const Kernel& kernel) override;
   std::string PrintPrologue() override;
   void OpenKernel(const Kernel& kernel) override;
   Code BindThreadIndex(const Axis& axis) override;
   std::string PrintType(DataType type) override;
-  Code PrintFloat(DataType type, double value) override;
   Code PrintCast(DataType type, Code value) override;
 
   using CodeGenGLSL::VisitExpr_;
   using CodeGenGLSL::VisitStmt_;
-  Code VisitExpr_(const OpNode* node) override;
   Code VisitExpr_(const LoadNode* node) override;
   void VisitStmt_(const StoreNode* node) override;
 
  private:
   bool is_fragment() const { return kernel().signature.kind == KernelKind::kFragment; }
   bool is_over_image() const { return shader_.extent.size() == 2; }
-
-  // opaque.cc
-  Code OpaqueZero();
-  Code Strict(const Code& value);
 
   // textures.cc
   // The name under which the shader uses a parameter in one way. It is declared at the first call.

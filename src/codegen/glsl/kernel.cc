@@ -26,7 +26,7 @@ constexpr std::string_view kReserved =
     "findMSB floatBitsTo* intBitsToFloat uintBitsToFloat greaterThan* lessThan* imulExtended "
     "umulExtended interpolateAt* matrixCompMult memoryBarrier* groupMemoryBarrier noise1 noise2 "
     "noise3 noise4 packD* packH* packS* packU* unpackD* unpackH* unpackS* unpackU* "
-    "allInvocations* anyInvocation And Or Select MulHi";
+    "allInvocations* anyInvocation And Or Select MulHi Strict zero";
 
 Dialect MakeDialect(std::vector<std::string> reserved) {
   std::istringstream words{std::string(kReserved)};
@@ -74,7 +74,7 @@ void CodeGenGLSL::OpenKernel(const Kernel& kernel) {
   for (const Param& param : kernel.params) {
     if (param.scalar) scalars.push_back(param.scalar);
   }
-  if (!scalars.empty()) DeclareScalars(scalars);
+  DeclareScalars(scalars);
   Open("void main()");
 }
 

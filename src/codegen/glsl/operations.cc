@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "codegen/codegen/codegen_glsl.h"
+#include "ir/analysis.h"
 
 namespace codegen {
 namespace {
@@ -63,6 +64,7 @@ std::string CodeGenGLSL::PrintType(DataType type) {
 }
 
 Code CodeGenGLSL::PrintFloat(DataType type, double value) {
+  if (value == 0) return std::signbit(value) ? Code::Unary(type, "-", OpaqueZero()) : OpaqueZero();
   // A compiler may read a denormal's digits as zero.
   return std::fpclassify(static_cast<float>(value)) == FP_SUBNORMAL
              ? PrintNonFinite(type, value)
@@ -79,6 +81,13 @@ Code CodeGenGLSL::PrintBitcast(DataType type, Code value) {
 
 Code CodeGenGLSL::VisitExpr_(const OpNode* node) {
   if (node->args.size() != 2 || node->type.is_bool()) return CodeGenC::VisitExpr_(node);
+  const bool would_cancel = version_ < 310 && node->type.is_float() &&
+                            (node->op == Op::kSub || node->op == Op::kDiv) &&
+                            Equal(node->args[0], node->args[1]);
+  if (would_cancel) {
+    const Code operand = Reuse(VisitExpr(node->args[0]));
+    return PrintOp(node->op, node->type, {operand, Strict(operand)});
+  }
   std::vector<Code> args;
   for (const Expr& arg : node->args) {
     const auto* broadcast = arg.As<BroadcastNode>();

@@ -3,6 +3,10 @@
 // GLSL lets a compiler reassociate, and assume that there is no NaN, except in operations that
 // contribute to a `precise` variable of the same function. Conditions, arguments and subscripts do
 // not count as contributing, so arithmetic that ends up anywhere else gets such a variable.
+//
+// Even under `precise`, Mesa folds x * 0.0 and 0.0 / x to 0.0, and in a condition it turns
+// `a < b ? a : b` and `a < b && a < c` into a min that drops NaN. ES 3.0 has no `precise` at all.
+// There, values pass through a uniform, which no compiler can see through.
 
 #include <fmt/core.h>
 
@@ -19,14 +23,43 @@ bool CoversOperands(const Expr& expr) {
   return expr.type().is_float() && !expr.As<CallNode>() && !expr.As<LoadNode>();
 }
 
-}  // namespace
+bool IsFloatComparison(const Expr& expr) {
+  const auto* node = expr.As<OpNode>();
+  return node != nullptr && IsComparison(node->op) && node->args[0].type().is_float();
+}
 
-bool CodeGenGLSL::IsFloatArithmetic(const Expr& expr) {
+// Whether a driver's algebra on `expr` itself could change a float result.
+bool IsFloatArithmetic(const Expr& expr) {
   if (!expr.type().is_float()) return false;
   // Compilers fold int(float(i)) to i.
   if (expr.As<CastNode>()) return true;
   const auto* node = expr.As<OpNode>();
   return node != nullptr && HasFreedom(node->op);
+}
+
+}  // namespace
+
+void CodeGenGLSL::DeclareZero() {
+  Declare("zero",
+          "// Never set. What passes through it is safe from the compiler's inexact algebra.\n"
+          "uniform float zero;");
+}
+
+Code CodeGenGLSL::OpaqueZero() {
+  DeclareZero();
+  return {kF32, "zero"};
+}
+
+Code CodeGenGLSL::Strict(const Code& value) {
+  OpaqueZero();
+  const std::string type = PrintType(value.type);
+  std::string result = "uintBitsToFloat(floatBitsToUint(x) ^ floatBitsToUint(zero))";
+  if (value.type.is_bool()) {
+    result =
+        value.type.is_vector() ? fmt::format("notEqual(x, {}(zero))", type) : "x != bool(zero)";
+  }
+  Declare("Strict " + type, fmt::format("{0} Strict({0} x) {{ return {1}; }}", type, result));
+  return Code::Call(value.type, "Strict", {value});
 }
 
 Code CodeGenGLSL::VisitExpr(const Expr& expr) {
@@ -35,6 +68,9 @@ Code CodeGenGLSL::VisitExpr(const Expr& expr) {
   is_covered_ = (outer || needs_variable) && CoversOperands(expr);
   Code code = CodeGenC::VisitExpr(expr);
   is_covered_ = outer;
+  if (IsFloatComparison(expr) || (!HasPrecise(version_) && IsFloatArithmetic(expr))) {
+    return Strict(code);
+  }
   if (!needs_variable) return code;
   const std::string name = NewName("value");
   Line(fmt::format("precise {} {} = {};", PrintType(code.type), name, code.text));

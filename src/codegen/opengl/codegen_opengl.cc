@@ -43,8 +43,8 @@ DataType Widened(DataType type) {
 
 CodeGenOpenGL::CodeGenOpenGL(Target target, int version)
     : CodeGenGLSL(std::move(target), version,
-                  {opengl::kLayerUniform, opengl::kExtentUniform, "zero", "Strict", "TexelFetch",
-                   "TexelIndex", "ElementFetch"}) {}
+                  {opengl::kLayerUniform, opengl::kExtentUniform, "TexelFetch", "TexelIndex",
+                   "ElementFetch"}) {}
 
 void CodeGenOpenGL::AddFunction(const Kernel& kernel) {
   CodeGenGLSL::AddFunction(kernel);

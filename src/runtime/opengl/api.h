@@ -27,7 +27,7 @@ namespace codegen::opengl {
 
 // Callable only where Capabilities says so.
 #define CODEGEN_GLES_LATER_FUNCTIONS(X)                                                           \
-  X(DispatchCompute) X(GetBooleani_v) X(GetTexLevelParameteriv) X(MemoryBarrier) X(ColorMaski)    \
+  X(DispatchCompute) X(GetTexLevelParameteriv) X(MemoryBarrier) X(ColorMaski)    \
   X(Disablei) X(Enablei) X(IsEnabledi)
 // clang-format on
 

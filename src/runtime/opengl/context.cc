@@ -37,6 +37,7 @@ std::string ErrorName(GLenum error) {
 void Context::Run(std::string_view activity, const std::function<void()>& work,
                   Footprint footprint) {
   const std::lock_guard lock(run_mutex_);
+  ++run_count_;
   Enter([&] { RunEntered(activity, work); }, footprint);
 }
 

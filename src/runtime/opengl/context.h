@@ -31,12 +31,15 @@ class Context : public std::enable_shared_from_this<Context> {
 
   const Api& gl() const { return gl_; }
   const Capabilities& capabilities() const { return capabilities_; }
+  // Whether the context is a caller's.
+  virtual bool is_adopted() const { return false; }
 
   // Runs `work` with the context current and with default state, apart from bindings. Throws what
   // `work` throws, or an Error about `activity` if it leaves a GL error. Calls do not nest.
   void Run(std::string_view activity, const std::function<void()>& work, Footprint footprint = {});
 
-  // These two are for use inside Run.
+  // These three are for use inside Run.
+  uint64_t run_count() const { return run_count_; }
   void CheckErrors(std::string_view activity) const;
   // Has `cleanup` run after the work, whether or not that succeeds.
   void AtEndOfRun(std::function<void()> cleanup) { cleanups_.push_back(std::move(cleanup)); }
@@ -59,6 +62,7 @@ class Context : public std::enable_shared_from_this<Context> {
   Api gl_;
   Capabilities capabilities_;
   std::mutex run_mutex_;
+  uint64_t run_count_ = 0;
   std::vector<std::function<void()>> cleanups_;
   std::mutex discard_mutex_;
   std::vector<std::pair<ObjectKind, GLuint>> discarded_;
