@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,23 @@ TEST_P(RulesOn, MatchTheInterpreter) {
   ExpectMatches(Patterns(), GetParam(), sizes);
 }
 
+// Each reaches a schedule that is chosen at launch for large problems only.
+TEST_P(RulesOn, LargeProblemsMatchTheInterpreter) {
+  const Program patterns = Patterns();
+  const std::map<std::string, Sizes> sizes = {
+      {"batched_min_plus", {{"m", 1300}, {"n", 1283}, {"k", 11}}},
+      {"own_row", {{"m", 3}, {"n", 5000}}},
+      {"row_minimum", {{"m", 3}, {"n", 5000}}},
+      {"column_sums", {{"m", 5000}, {"n", 3}}}};
+  for (const auto& [name, size] : sizes) {
+    const LoweredFunc& func = patterns[name];
+    Checker checker(func,
+                    {.sizes = size, .styles = {InputStyle::kRandom}, .sample_steps = 1 << 22});
+    const CheckReport report = checker.Check(Build(Program{{func}}, GetParam()));
+    EXPECT_TRUE(report.passed()) << name << ": " << report.ToString();
+  }
+}
+
 TEST_P(RulesOn, KnownSizesAddAVariant) {
   const Sizes known = {{"m", 12}, {"n", 128}, {"k", 16}};
   ExpectMatches(Patterns(), GetParam(), {known, {{"m", 12}, {"n", 5}, {"k", 16}}},
@@ -42,8 +60,10 @@ CODEGEN_INSTANTIATE_FOR_TARGETS(RulesOn, TestTargets());
 TEST(Rules, KernelsAreCleanUnderTheInterpreter) {
   Target without_masks = ResolveTarget("c:vector_bytes=16");
   without_masks.masked_access = false;
-  for (const Target& target :
-       {ResolveTarget("c:vector_bytes=64"), without_masks, ResolveTarget("opencl"), Target()}) {
+  Target with_subgroups;
+  with_subgroups.subgroup_size = 8;
+  for (const Target& target : {ResolveTarget("c:vector_bytes=64"), without_masks,
+                               ResolveTarget("opencl"), with_subgroups}) {
     for (const LoweredFunc& func : Patterns().functions) {
       SCOPED_TRACE(func.name + " for '" + target.spec.ToString() + "'");
       ExpectSameMeaning(func, Lower(func, target).front().func, SomeSizes());

@@ -66,21 +66,54 @@ class TreeReduce {
   TupleBuffer parts_;
 };
 
+// The threads of a reduce first combine their terms within each sub-group, which needs no memory.
+Stmt ReduceBySubgroups(const Fold& fold, int64_t lanes, const SourceLocation& at) {
+  const Axis& axis = fold.axes[0];
+  const int64_t subgroups = *ConstantExtent(axis) / lanes;
+  std::vector<Stmt> stmts;
+  const TupleBuffer parts(fold, {MakeIndex(subgroups)}, "_parts", stmts);
+
+  const Axis thread = MakeAxis("thread", ExtentOf(axis), axis.binding);
+  const Axis lane = MakeAxis("lane", MakeIndex(lanes), Binding::kSubgroup);
+  const Expr subgroup = thread.var / lanes;
+  Fold part = WithNewResults(fold);
+  part.axes = {lane};
+  part.body = MakeBlock({MakeLet(axis.var, axis.begin + subgroup * lanes + lane.var), fold.body});
+  const Stmt store = MakeIf(Eq(thread.var % lanes, 0), parts.Store({subgroup}, {part.results[0]}));
+  stmts.push_back(MakeFor(thread, true, MakeBlock({MakeReduce(part, at), store}), at));
+
+  const Axis each = MakeAxis("part", MakeIndex(subgroups), Binding::kUnrolled);
+  stmts.push_back(
+      SerializeFold({fold.combiner, {each}, {}, parts.Load({each.var}), fold.results}, {}, at));
+  return MakeBlock(std::move(stmts));
+}
+
 class FoldLowerer : public IRMutator {
  public:
   explicit FoldLowerer(const Target& target) : target_(target) {}
 
  protected:
+  Stmt VisitStmt_(const ForNode* node) override {
+    return Within(node->axis, [&] { return IRMutator::VisitStmt_(node); });
+  }
+
   Stmt VisitStmt_(const ReduceNode* node) override {
     const std::vector<Axis>& axes = node->fold.axes;
     const auto spread = std::find_if(axes.begin(), axes.end(), IsSpread);
     // Either a run of serial axes or one spread axis stays outermost.
-    const Fold fold =
-        VisitFold(NestFold(node->fold, std::max<ptrdiff_t>(spread - axes.begin(), 1)));
-    if (spread != axes.begin()) return SerializeFold(fold, {}, node->location);
-    if (spread->binding != Binding::kSubgroup) return TreeReduce(fold, node->location).Build();
-    if (ConstantExtent(*spread) == target_.subgroup_size) return MakeReduce(fold, node->location);
-    return SerializeFold(fold, {}, node->location);
+    const Fold outer = NestFold(node->fold, std::max<ptrdiff_t>(spread - axes.begin(), 1));
+    const Fold fold = Within(axes[0], [&] { return VisitFold(outer); });
+    const SourceLocation& at = node->location;
+    if (spread != axes.begin()) return SerializeFold(fold, {}, at);
+    const int64_t count = ConstantExtent(*spread).value_or(0);
+    const int lanes = SubgroupLanesFor(fold);
+    if (spread->binding == Binding::kSubgroup) {
+      return lanes > 0 && count == lanes ? MakeReduce(fold, at) : SerializeFold(fold, {}, at);
+    }
+    // Inside other threads the loop runs serially, and a sub-group's lanes would not share it.
+    const bool fills_subgroups = lanes > 0 && IsThread(spread->binding) && !in_thread_ &&
+                                 count % lanes == 0 && count <= target_.max_group_size;
+    return fills_subgroups ? ReduceBySubgroups(fold, lanes, at) : TreeReduce(fold, at).Build();
   }
 
   Stmt VisitStmt_(const ScanNode* node) override {
@@ -89,7 +122,25 @@ class FoldLowerer : public IRMutator {
   }
 
  private:
+  // 0 if the Target's sub-groups cannot combine these values.
+  int SubgroupLanesFor(const Fold& fold) const {
+    const DataType type = fold.results[0].type();
+    const bool is_plain = fold.results.size() == 1 && fold.combiner.kind != CombinerKind::kCustom &&
+                          (type == kF32 || type == kI32 || type == kU32);
+    return is_plain ? target_.subgroup_size : 0;
+  }
+
+  template <typename Visit>
+  auto Within(const Axis& axis, const Visit& visit) -> decltype(visit()) {
+    const bool outside = in_thread_;
+    in_thread_ |= IsThread(axis.binding) || axis.binding == Binding::kSubgroup;
+    auto result = visit();
+    in_thread_ = outside;
+    return result;
+  }
+
   const Target& target_;
+  bool in_thread_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "codegen/ir/make.h"
 #include "ir/substitute.h"
 #include "transform/rewrite/folds.h"
+#include "transform/schedule/contraction.h"
 #include "transform/schedule/rules.h"
 #include "transform/schedule/staging.h"
 
@@ -28,10 +29,22 @@ bool HasInnerLoop(const Stmt& body) {
          Contains(body, StmtKind::kScan) || Contains(body, StmtKind::kWhile);
 }
 
+// The elements that one thread should move at a time along `var`.
+int LanesAlong(const Var& var, const AccessPattern& pattern, const Target& target) {
+  constexpr int kMostLanes = 8;
+  const bool has_narrow_store = std::ranges::any_of(pattern.accesses, [](const auto& access) {
+    return access.is_store && access.buffer->type.bytes() < 4;
+  });
+  const bool pays = !pattern.resists_lanes && pattern.StoresAreDenseAlong(var) &&
+                    (has_narrow_store || pattern.IsContiguousAlong(var));
+  return pays ? std::min(NativeLanes(pattern, target), kMostLanes) : 1;
+}
+
 // Spreads the parallel loops and reduces of one group's work over its threads.
 class ThreadSpreader : public IRMutator {
  public:
-  explicit ThreadSpreader(HostMutator& host) : host_(host) {}
+  // With `is_aligned`, the loops are known to be long and to start at whole vectors.
+  ThreadSpreader(HostMutator& host, bool is_aligned) : host_(host), is_aligned_(is_aligned) {}
 
  protected:
   Stmt VisitStmt_(const ForNode* node) override {
@@ -56,14 +69,28 @@ class ThreadSpreader : public IRMutator {
  private:
   void Spread(Nest& nest, const Stmt& whole) {
     Analyzer& analyzer = host_.analyzer();
-    const int64_t threads = GroupSizeFor(analyzer.Simplify(nest.Size()), host_.target());
-    nest.MoveInnermost(BestLaneLoop(nest, AccessPattern(whole, analyzer), 32));
-    const auto [round, thread] = nest.Split(nest.Fuse(nest.vars()), MakeIndex(threads));
-    nest.Reorder({thread, round});
+    const AccessPattern pattern(whole, analyzer);
+    const Var best = BestLaneLoop(nest, pattern, 32);
+    nest.MoveInnermost(best);
+    const bool has_vectors = is_aligned_ && nest.loops.size() == 1 && !HasInnerLoop(nest.body);
+    const int lanes = has_vectors ? LanesAlong(best, pattern, host_.target()) : 1;
+    const int64_t threads = GroupSizeFor(analyzer.Simplify(nest.Size() / lanes), host_.target());
+    if (lanes == 1) {
+      const auto [round, thread] = nest.Split(nest.Fuse(nest.vars()), MakeIndex(threads));
+      nest.Reorder({thread, round});
+      return nest.Bind(thread, Binding::kThreadX);
+    }
+    const auto [vector, lane] = nest.Split(best, MakeIndex(lanes));
+    const auto [round, thread] = nest.Split(vector, MakeIndex(threads));
+    // A reduce keeps a vector of partial results across its rounds.
+    nest.Reorder(whole->kind == StmtKind::kReduce ? std::vector{thread, lane, round}
+                                                  : std::vector{thread, round, lane});
     nest.Bind(thread, Binding::kThreadX);
+    nest.Bind(lane, Binding::kVectorized);
   }
 
   HostMutator& host_;
+  bool is_aligned_;
 };
 
 class GroupRules {
@@ -82,14 +109,15 @@ class GroupRules {
     if (nest.loops.empty()) return InOneGroup(stmt);
     const AccessPattern pattern(nest.Build(), analyzer_);
     if (const std::optional<Contraction> contraction = FindContraction(nest, pattern)) {
-      return TileContraction(std::move(nest), *contraction);
+      if (Stmt tiled = TileContraction(nest, *contraction)) return tiled;
     }
-    return HasInnerLoop(nest.body) ? LaunchRows(nest, pattern)
-                                   : LaunchMap(std::move(nest), pattern);
+    return HasInnerLoop(nest.body) ? LaunchRows(nest, pattern) : LaunchMap(std::move(nest));
   }
 
  private:
-  Stmt InOneGroup(const Stmt& stmt) { return ThreadSpreader(host_).VisitStmt(stmt); }
+  Stmt InOneGroup(const Stmt& stmt, bool is_aligned = false) {
+    return ThreadSpreader(host_, is_aligned).VisitStmt(stmt);
+  }
 
   // Chooses between two schedules at launch, or takes `general` if that cannot be done.
   template <typename Special, typename General>
@@ -114,24 +142,23 @@ class GroupRules {
     return nest.Build();
   }
 
-  Stmt GroupPerPoint(Nest nest) {
+  Stmt GroupPerPoint(Nest nest, bool is_aligned = false) {
     nest.Bind(nest.Fuse(nest.vars()), Binding::kGroupX);
-    nest.body = InOneGroup(nest.body);
+    nest.body = InOneGroup(nest.body, is_aligned);
     return nest.Build();
   }
 
   // A nest with no loops in its body.
-  Stmt LaunchMap(Nest nest, const AccessPattern& original) {
+  Stmt LaunchMap(Nest nest) {
     CollapseInnermost(nest, analyzer_, 32);
     const AccessPattern pattern(nest.Build(), analyzer_);
     const Var best = BestLaneLoop(nest, pattern, 32);
     if (Stmt tiled = TileTranspose(nest, pattern, best)) return tiled;
     nest.MoveInnermost(best);
 
-    constexpr int kMostLanes = 8;
-    const int lanes = std::min(NativeLanes(original, target_), kMostLanes);
+    const int lanes = LanesAlong(best, pattern, target_);
     const auto scalar = [&] { return ThreadPerPoint(nest); };
-    if (lanes == 1 || !WantsVectors(pattern, best)) return scalar();
+    if (lanes == 1) return scalar();
     const auto vectors = [&] {
       Nest split = nest;
       split.Bind(split.Split(best, MakeIndex(lanes)).second, Binding::kVectorized);
@@ -140,15 +167,6 @@ class GroupRules {
     // Rows start at a whole vector only if their length is one. A single row always does.
     if (nest.loops.size() == 1) return vectors();
     return Choose(Eq(ExtentOf(nest.AxisOf(best)) % lanes, 0), vectors, scalar);
-  }
-
-  static bool WantsVectors(const AccessPattern& pattern, const Var& var) {
-    const auto& accesses = pattern.accesses;
-    const bool has_narrow_store = std::any_of(accesses.begin(), accesses.end(), [](const auto& a) {
-      return a.is_store && a.buffer->type.bytes() < 4;
-    });
-    return !pattern.resists_lanes && pattern.StoresAreDenseAlong(var) &&
-           (has_narrow_store || pattern.IsContiguousAlong(var));
   }
 
   // Passes a square tile through shared memory, so that both its load and its store coalesce.
@@ -211,31 +229,36 @@ class GroupRules {
     Expr is_long = length >= kShortestSharedRow;
     // Otherwise sharing a row costs coalescing, which pays only when there are few rows.
     if (!runs_along_memory) is_long = And(length >= 16 * kShortestSharedRow, length > nest.Size());
-    return Choose(is_long, [&] { return GroupPerPoint(nest); }, threads);
+    const auto groups = [&] {
+      const int lanes = LanesAlong(inner[0].vars().back(), pattern, target_);
+      const auto scalars = [&] { return GroupPerPoint(nest); };
+      if (lanes == 1 || inner[0].loops.size() > 1) return scalars();
+      return Choose(
+          And(length >= lanes * kGroupSize, Eq(length % lanes, 0)),
+          [&] { return GroupPerPoint(nest, /*is_aligned=*/true); }, scalars);
+    };
+    return Choose(is_long, groups, threads);
   }
 
-  // Each thread keeps a 4 x 4 tile in registers, its columns interleaved with its neighbours'.
-  Stmt TileContraction(Nest nest, const Contraction& contraction) {
-    constexpr int64_t kTile = 4;
-    const int64_t across = 16;
-    const int64_t down = std::min<int64_t>(kGroupSize, target_.max_group_size) / across;
-    // A tile at the edge runs its elements in turn, which would multiply a thread's loop trips.
-    if (target_.max_loop_trips > 0 || down == 0) {
-      nest.MoveInnermost(contraction.columns);
-      return ThreadPerPoint(std::move(nest));
-    }
-    const Var block_row = nest.Split(contraction.rows, MakeIndex(down * kTile)).second;
-    const auto [thread_row, row] = nest.Split(block_row, MakeIndex(kTile));
-    const Var block_column = nest.Split(contraction.columns, MakeIndex(across * kTile)).second;
-    const auto [column, thread_column] = nest.Split(block_column, MakeIndex(across));
-    for (const Var& var : {thread_row, thread_column, row, column}) nest.MoveInnermost(var);
-    std::vector<Var> groups = nest.vars();
-    groups.resize(groups.size() - 4);
-    nest.Bind(nest.Fuse(groups), Binding::kGroupX);
-    nest.Bind(nest.Fuse({thread_row, thread_column}), Binding::kThreadX);
-    nest.Bind(row, Binding::kUnrolled);
-    nest.Bind(column, Binding::kUnrolled);
-    return nest.Build();
+  // The largest tiles that still leave enough groups to fill a device. Null if tiles do not apply.
+  Stmt TileContraction(Nest nest, Contraction contraction) {
+    constexpr GroupTile kSmall = {.side = 4, .depth = 16};
+    constexpr GroupTile kLarge = {.side = 8, .depth = 8};
+    constexpr int64_t kFewestLargeTiles = 200;
+    // A thread of a tile runs more loop trips than the ones that were bounded.
+    if (target_.max_loop_trips > 0 || target_.max_group_size < kTileThreads * kTileThreads)
+      return {};
+    contraction.columns = WidenColumns(nest, contraction, analyzer_);
+    const Expr shorter_side = nest.Resolve(
+        Min(ExtentOf(nest.AxisOf(contraction.rows)), ExtentOf(nest.AxisOf(contraction.columns))));
+    if (analyzer_.CanProve(shorter_side < kTileThreads / 2)) return {};
+    const Stmt small = TileContractionForGroups(nest, contraction, kSmall, host_);
+    if (!small) return {};
+    const int64_t side = kLarge.side * kTileThreads;
+    return Choose(
+        And(shorter_side >= side, nest.Size() >= kFewestLargeTiles * side * side),
+        [&] { return TileContractionForGroups(nest, contraction, kLarge, host_); },
+        [&] { return Stmt(small); });
   }
 
   // Partial results from many groups, then one group for their combination.
@@ -254,7 +277,8 @@ class GroupRules {
         Statements(SplitReduce(nest.BuildFold(reduce.fold), length, reduce.location));
     for (Stmt& stmt : stmts) {
       const bool is_pieces = stmt->kind == StmtKind::kFor;
-      stmt = is_pieces ? GroupPerPoint(LaunchableNest(stmt, host_)) : InOneGroup(stmt);
+      stmt = is_pieces ? GroupPerPoint(LaunchableNest(stmt, host_), /*is_aligned=*/true)
+                       : InOneGroup(stmt);
     }
     return MakeBlock(std::move(stmts));
   }

@@ -20,6 +20,18 @@ Nest LaunchableNest(const Stmt& stmt, const HostMutator& host);
 // A register tile over a packed panel, in tasks.
 Stmt TileContractionForTasks(Nest nest, const Contraction& contraction, HostMutator& host);
 
+// The square of results that each thread keeps in registers, and the terms staged at a time.
+struct GroupTile {
+  int64_t side;
+  int64_t depth;
+};
+// Threads along each side of a group's tile.
+inline constexpr int64_t kTileThreads = 16;
+// Register tiles over operands staged in shared memory. Null if the terms do not separate into
+// operands of the rows and operands of the columns.
+Stmt TileContractionForGroups(Nest nest, const Contraction& contraction, GroupTile tile,
+                              HostMutator& host);
+
 // The lanes of one vector register, for the widest values of the pattern.
 int NativeLanes(const AccessPattern& pattern, const Target& target);
 

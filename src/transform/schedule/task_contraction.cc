@@ -5,6 +5,7 @@
 
 #include "codegen/ir/make.h"
 #include "ir/substitute.h"
+#include "transform/schedule/contraction.h"
 #include "transform/schedule/rules.h"
 #include "transform/schedule/staging.h"
 
@@ -15,27 +16,6 @@ namespace {
 constexpr int64_t kTileRows = 6;
 // Enough to make packing a small part of a task.
 constexpr int64_t kTilesPerTask = 64;
-
-// Lets the columns run on through the loop outside them, where the result is contiguous across
-// both and that loop also moves only the columns' operand.
-Var WidenColumns(Nest& nest, const Contraction& contraction, Analyzer& analyzer) {
-  const std::vector<Var> vars = nest.vars();
-  if (vars.size() < 3 || !vars.back().SameAs(contraction.columns)) return contraction.columns;
-  const Var& outer = vars[vars.size() - 2];
-  if (outer.SameAs(contraction.rows)) return contraction.columns;
-  Nest fused = nest;
-  const Var columns = fused.Fuse({outer, contraction.columns});
-  const AccessPattern pattern(fused.Build(), analyzer);
-  const auto is_served = [&](const AccessPattern::Access& access) {
-    const bool is_packed = access.is_in_reduce && access.StepOf(contraction.rows) == Step::kNone;
-    return is_packed || access.StepOf(columns) <= Step::kDense;
-  };
-  if (!std::all_of(pattern.accesses.begin(), pattern.accesses.end(), is_served)) {
-    return contraction.columns;
-  }
-  nest = std::move(fused);
-  return columns;
-}
 
 // Moves into panels the largest parts of a reduce's terms that are the same for every row.
 class OperandPacker : public IRMutator {
@@ -70,15 +50,9 @@ class OperandPacker : public IRMutator {
 
  private:
   Stmt PackTerms(const ReduceNode& reduce) {
-    constexpr int64_t kMaxTermSize = 400;
     Fold fold = reduce.fold;
-    IRMutator inliner;
-    for (const Stmt& stmt : Statements(fold.body)) {
-      const auto* let = stmt.As<LetNode>();
-      const Expr value = let != nullptr ? inliner.VisitExpr(let->value) : Expr();
-      if (!value || value->size > kMaxTermSize) return Stmt(&reduce);
-      inliner.Replace(let->var, value);
-    }
+    const std::optional<std::vector<Expr>> terms = TermsOf(fold);
+    if (!terms) return Stmt(&reduce);
     for (const Axis& axis : fold.axes) {
       depth_.push_back({axis.var, nest_.Resolve(axis.begin), nest_.Resolve(axis.end)});
       for (const Expr& bound : {depth_.back().begin, depth_.back().end}) {
@@ -86,7 +60,7 @@ class OperandPacker : public IRMutator {
       }
     }
     if (!Nest::Of(fold).IsRectangular()) return Stmt(&reduce);
-    for (Expr& value : fold.values) value = VisitExpr(inliner.VisitExpr(value));
+    fold.values = VisitExprs(*terms);
     fold.body = MakeBlock();
     return fills.empty() ? Stmt(&reduce) : MakeReduce(std::move(fold), reduce.location);
   }
