@@ -1,0 +1,9 @@
+# Nothing is needed to build: the driver and NVRTC are opened at run time.
+option(CODEGEN_CUDA "Build the CUDA backend" ON)
+
+if(CODEGEN_CUDA)
+  codegen_add_folders(codegen_runtime src/runtime/cuda)
+  codegen_add_folders(codegen_compiler src/codegen/cuda)
+  set_property(TARGET codegen_runtime APPEND PROPERTY CODEGEN_BUILTINS RegisterCudaDriver)
+  set_property(TARGET codegen_compiler APPEND PROPERTY CODEGEN_BUILTINS RegisterCudaBackend)
+endif()

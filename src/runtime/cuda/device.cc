@@ -1,0 +1,240 @@
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "runtime/cuda/api.h"
+
+namespace codegen {
+namespace {
+
+using cuda::Cu;
+using cuda::Pointer;
+
+// Makes a context current, and then leaves the thread's own as it was.
+class Current {
+ public:
+  // If this fails, so does the call that needed it.
+  explicit Current(void* context) : is_pushed_(Cu().push_context.unchecked(context) == 0) {}
+  ~Current() {
+    void* popped = nullptr;
+    if (is_pushed_) Cu().pop_context.unchecked(&popped);
+  }
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+
+ private:
+  bool is_pushed_;
+};
+
+struct Queue {
+  void* context = nullptr;
+  cuda::Stream stream = nullptr;
+
+  template <typename Entry, typename... Args>
+  void Call(const Entry& entry, Args... args) const {
+    const Current current(context);
+    entry(args...);
+  }
+
+  // Owns an object that enqueued work may still be using when it is released.
+  template <typename T>
+  std::shared_ptr<T> Own(T* object, const cuda::Entry<T*>& release) const {
+    return {object, [context = context, release](T* released) {
+              const Current current(context);
+              Cu().wait_for_context.unchecked();
+              release.unchecked(released);
+            }};
+  }
+};
+
+class CudaMemory final : public Memory {
+ public:
+  CudaMemory(Pointer data, size_t bytes, std::shared_ptr<void> owner)
+      : Memory(bytes), data_(data), owner_(std::move(owner)) {}
+
+  static Pointer DataOf(const Memory& memory) {
+    return static_cast<const CudaMemory&>(memory).data_;
+  }
+  // The host and all devices share one address space.
+  Address address() const override { return {nullptr, reinterpret_cast<uintptr_t>(data_)}; }
+
+ private:
+  Pointer data_;
+  std::shared_ptr<void> owner_;
+};
+
+class CudaKernel final : public DeviceKernel {
+ public:
+  CudaKernel(Queue queue, void* module, const KernelSignature& signature)
+      : queue_(queue), group_size_(signature.group_size) {
+    queue_.Call(Cu().get_function, &function_, module, signature.name.c_str());
+  }
+
+  void Launch(const std::array<int64_t, 3>& groups,
+              std::span<const KernelArgument> arguments) override {
+    std::vector<uint64_t> values(arguments.size());
+    std::vector<void*> addresses(arguments.size());
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const Memory* memory = arguments[i].memory;
+      values[i] = memory != nullptr ? memory->address().offset : arguments[i].bits;
+      addresses[i] = &values[i];
+    }
+    const auto [x, y, z] = group_size_;
+    queue_.Call(Cu().launch, function_, groups[0], groups[1], groups[2], x, y, z, 0, queue_.stream,
+                addresses.data(), nullptr);
+  }
+
+ private:
+  Queue queue_;
+  std::array<int, 3> group_size_;
+  void* function_ = nullptr;
+};
+
+class CudaProgram final : public DeviceProgram {
+ public:
+  CudaProgram(Queue queue, const std::string& image) : queue_(queue) {
+    void* module = nullptr;
+    queue_.Call(Cu().load_module, &module, image.data());
+    module_ = queue_.Own(module, Cu().unload_module);
+  }
+
+  std::unique_ptr<DeviceKernel> GetKernel(const KernelSignature& signature) override {
+    return std::make_unique<CudaKernel>(queue_, module_.get(), signature);
+  }
+
+ private:
+  Queue queue_;
+  std::shared_ptr<void> module_;
+};
+
+int ComputeCapability(int device) {
+  constexpr int kMajorAttribute = 75;
+  constexpr int kMinorAttribute = 76;
+  int major = 0;
+  int minor = 0;
+  Cu().device_attribute(&major, kMajorAttribute, device);
+  Cu().device_attribute(&minor, kMinorAttribute, device);
+  return 10 * major + minor;
+}
+
+DeviceInfo Describe(int device) {
+  char name[256] = {};
+  int version = 0;
+  size_t bytes = 0;
+  Cu().device_name(name, sizeof(name) - 1, device);
+  Cu().driver_version(&version);
+  Cu().device_memory(&bytes, device);
+  const int capability = ComputeCapability(device);
+  DeviceInfo info = {
+      name,
+      fmt::format("sm_{}, CUDA {}.{}", capability, version / 1000, version % 1000 / 10),
+      {},
+      bytes};
+  if (capability >= 80) info.features.insert("bf16");
+  return info;
+}
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(Queue queue) : queue_(queue) {
+    queue_.Call(Cu().current_device, &device_);
+    info_ = Describe(device_);
+  }
+
+  static const Queue& QueueOf(const Device* device) {
+    if (const auto* own = dynamic_cast<const CudaDevice*>(device)) return own->queue_;
+    throw Error(fmt::format("{} is not a CUDA device", device ? device->info().name : "null"));
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+
+  std::shared_ptr<Memory> Allocate(size_t bytes) override {
+    Pointer data = nullptr;
+    queue_.Call(Cu().allocate, &data, bytes);
+    return std::make_shared<CudaMemory>(data, bytes, queue_.Own(data, Cu().free));
+  }
+  std::shared_ptr<Memory> Slice(const std::shared_ptr<Memory>& memory, size_t offset,
+                                size_t bytes) override {
+    return std::make_shared<CudaMemory>(CudaMemory::DataOf(*memory) + offset, bytes, memory);
+  }
+
+  void Upload(Memory& to, size_t offset, std::span<const std::byte> from) override {
+    queue_.Call(Cu().upload, CudaMemory::DataOf(to) + offset, from.data(), from.size(),
+                queue_.stream);
+    Wait();
+  }
+  void Download(Memory& from, size_t offset, std::span<std::byte> to) override {
+    queue_.Call(Cu().download, to.data(), CudaMemory::DataOf(from) + offset, to.size(),
+                queue_.stream);
+    Wait();
+  }
+  void Copy(Memory& to, Memory& from, size_t bytes) override {
+    queue_.Call(Cu().copy, CudaMemory::DataOf(to), CudaMemory::DataOf(from), bytes, queue_.stream);
+  }
+  void Zero(Memory& memory) override {
+    queue_.Call(Cu().fill, CudaMemory::DataOf(memory), 0, memory.bytes(), queue_.stream);
+  }
+
+  std::unique_ptr<DeviceProgram> Load(const DeviceCode& code) override {
+    return std::make_unique<CudaProgram>(queue_,
+                                         CompileCuda(code.source, ComputeCapability(device_)));
+  }
+  void Wait() override { queue_.Call(Cu().wait_for_stream, queue_.stream); }
+
+ private:
+  Queue queue_;
+  int device_ = 0;
+  DeviceInfo info_;
+};
+
+std::vector<int> AllDevices() {
+  int count = 0;
+  Cu().device_count(&count);
+  std::vector<int> devices(count);
+  for (int i = 0; i < count; ++i) Cu().get_device(&devices[i], i);
+  return devices;
+}
+
+std::vector<DeviceInfo> List() {
+  std::vector<DeviceInfo> infos;
+  for (const int device : AllDevices()) infos.push_back(Describe(device));
+  return infos;
+}
+
+// The device, and so its context and stream, last as long as the process.
+std::shared_ptr<Device> Open(int index) {
+  const std::vector<int> devices = AllDevices();
+  if (index >= std::ssize(devices)) return nullptr;
+  Queue queue;
+  Cu().retain_primary_context(&queue.context, devices[index]);
+  queue.Call(Cu().create_stream, &queue.stream, 0);
+  return std::make_shared<CudaDevice>(queue);
+}
+
+}  // namespace
+
+void RegisterCudaDriver() { RegisterDriver("cuda", {List, Open}); }
+
+std::shared_ptr<Device> AdoptCudaStream(CUstream_st* stream) {
+  Queue queue = {nullptr, stream};
+  Cu().stream_context(stream, &queue.context);
+  return std::make_shared<CudaDevice>(queue);
+}
+
+Tensor WrapCudaPointer(const std::shared_ptr<Device>& device, void* data, DataType type,
+                       Shape shape, Shape strides, std::shared_ptr<void> owner) {
+  CudaDevice::QueueOf(device.get());
+  // A view of the same form on the host, never read, says how many bytes this one spans.
+  const size_t bytes = Tensor::Wrap(data, type, shape, strides).memory()->bytes();
+  auto memory = std::make_shared<CudaMemory>(static_cast<Pointer>(data), bytes, std::move(owner));
+  return {device, std::move(memory), type, std::move(shape), std::move(strides)};
+}
+
+CUstream_st* CudaStreamOf(const Device& device) { return CudaDevice::QueueOf(&device).stream; }
+
+void* CudaPointerOf(const Tensor& tensor) {
+  CudaDevice::QueueOf(tensor.device().get());
+  return CudaMemory::DataOf(*tensor.memory()) + tensor.byte_offset();
+}
+
+}  // namespace codegen
