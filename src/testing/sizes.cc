@@ -44,7 +44,11 @@ class SizeSearch {
 
   Sizes Run() {
     for (int restart = 0; restart < kRestarts; ++restart) {
-      while (Improve()) {
+      // At first wishes weigh much, or zero would be the easy way to meet most conditions.
+      for (const int wish_cost : {kRequirementCost * 2 / 3, 1}) {
+        wish_cost_ = wish_cost;
+        while (Improve()) {
+        }
       }
       if (Cost() < kRequirementCost) return sizes_;
       for (const Var& var : free_) sizes_[var->name] = var.type().is_bool() ? 0 : 1 << restart;
@@ -109,7 +113,7 @@ class SizeSearch {
   int Cost() const {
     try {
       return static_cast<int>(kRequirementCost * std::ranges::count(Evaluate(required_), 0) +
-                              std::ranges::count(Evaluate(wanted_), 0));
+                              wish_cost_ * std::ranges::count(Evaluate(wanted_), 0));
     } catch (const InterpretError&) {
       return INT_MAX;
     }
@@ -165,6 +169,7 @@ class SizeSearch {
   std::vector<Expr> wanted_;
   std::vector<Var> free_;
   Sizes sizes_;
+  int wish_cost_ = 1;
 };
 
 }  // namespace
