@@ -22,6 +22,8 @@ class Parser {
   Parser(std::string_view text, const std::string& file_name) : lexer_(text, file_name) {}
 
   Program ParseProgram();
+  // Those that have been parsed, by name.
+  const std::map<std::string, Helper>& helpers() const { return helpers_; }
 
  private:
   // What a name stands for: one of the two.
