@@ -2,8 +2,6 @@
 
 #include <string>
 
-#include "codegen/ir/op.h"
-
 namespace codegen {
 
 Target MakeCpuTarget(const TargetSpec& spec, const CpuTraits& traits) {
@@ -16,11 +14,8 @@ Target MakeCpuTarget(const TargetSpec& spec, const CpuTraits& traits) {
   target.types = target.storage_types;
   target.types.insert(kBool);
 
-  // These are calls of the C library.
-  target.builtins = {"fmod.f64", "fma.f64"};
-  for (const OpInfo& info : kOps) {
-    if (info.op >= Op::kExp) target.builtins.insert(std::string(info.name) + ".f64");
-  }
+  // Without an instruction for it, this is a call of the C library.
+  target.builtins = {"exact_fma.f64"};
   if (spec.Choice("fma", "on", {"on", "off"}) == "on" && traits.has_fma)
     target.builtins.insert("fma");
   if (traits.has_rounding) target.builtins.insert({"floor", "ceil", "trunc", "round"});

@@ -61,7 +61,9 @@ void DeclareMath(const Capabilities& device, Target& target) {
   const bool trusts_f32 = target.spec.Choice("math", device.is_full_profile ? "driver" : "own",
                                              {"driver", "own"}) == "driver";
   for (const OpInfo& info : kOps) {
-    if (info.op >= Op::kRsqrt)
+    // PoCL's vector forms of these are wrong in a small lane beside a huge one.
+    const bool is_periodic = info.op == Op::kSin || info.op == Op::kCos || info.op == Op::kTan;
+    if (info.op >= Op::kRsqrt && !is_periodic)
       target.builtins.insert(fmt::format("{}{}", info.name, trusts_f32 ? "" : ".f64"));
   }
   target.exact_division = device.Has(opencl::kExactDivision);

@@ -39,8 +39,7 @@ class MathRewriter : public KernelRewriter {
     }
     const std::string name(InfoOf(node.op).name);
     if (HasBuiltin(name, node.type)) return {};
-    if (node.op == Op::kFma)
-      return node.exact ? Call("exact_fma", node) : args[0] * args[1] + args[2];
+    if (node.op == Op::kFma) return UnaidedFma(node);
     if (node.op == Op::kRsqrt) return 1 / MakeOp(Op::kSqrt, args);
     if (node.op == Op::kMod) return FlooredRemainder(node);
     return node.op == Op::kFmod || node.op > Op::kRsqrt ? Call(name, node) : Expr();
@@ -49,11 +48,15 @@ class MathRewriter : public KernelRewriter {
   bool RoundsCorrectly(DataType type) const { return type.bits == 64 || target().exact_division; }
 
   Expr Call(const std::string& name, const OpNode& node) const {
-    if (node.op == Op::kFma && node.type.element() == kF64) {
-      throw UnsupportedError("fma.f64", target().spec.ToString() + " has no exact fma of f64",
-                             node.location);
-    }
     return CallLibrary(name + "_" + node.type.element().ToString(), node.args, target());
+  }
+
+  Expr UnaidedFma(const OpNode& node) const {
+    if (!node.exact) return node.args[0] * node.args[1] + node.args[2];
+    if (HasBuiltin("exact_fma", node.type)) return {};
+    if (node.type.element() == kF32) return Call("exact_fma", node);
+    throw UnsupportedError("exact_fma.f64", target().spec.ToString() + " has no exact fma of f64",
+                           node.location);
   }
 
   Expr Divide(const OpNode& node) {
