@@ -134,7 +134,8 @@ struct Pipeline {
     const vk::raii::Device& device = context->device;
     set_layout = device.createDescriptorSetLayout(
         {vk::DescriptorSetLayoutCreateFlagBits::ePushDescriptorKHR, bindings});
-    layout = device.createPipelineLayout({{}, *set_layout});
+    const vk::PushConstantRange zero(stage, 0, sizeof(float));
+    layout = device.createPipelineLayout({{}, *set_layout, zero});
     const std::vector<uint32_t> spirv = CompileToSpirv(source);
     const vk::raii::ShaderModule shader = device.createShaderModule({{}, spirv});
     handle = device.createComputePipeline(nullptr, {{}, {{}, stage, *shader, "main"}, *layout});
@@ -162,8 +163,9 @@ class Queue {
   void Dispatch(const std::shared_ptr<Pipeline>& pipeline, std::span<Buffer* const> buffers,
                 std::span<const std::byte> scalars, const std::array<int64_t, 3>& groups) {
     const std::lock_guard lock(mutex_);
-    if (scalars.size() > kUniformBytes) throw Error("a kernel has too many scalar parameters");
-    if (uniforms_used_ + scalars.size() > kUniformBytes) Submit();
+    const size_t bytes = (scalars.size() / kUniformAlignment + 1) * kUniformAlignment;
+    if (bytes > kUniformBytes) throw Error("a kernel has too many scalar parameters");
+    if (uniforms_used_ + bytes > kUniformBytes) Submit();
     if (in_use_.empty()) commands_.begin({vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
     in_use_.push_back(pipeline);
 
@@ -173,13 +175,13 @@ class Queue {
       commands_.pushDescriptorSetKHR(vk::PipelineBindPoint::eCompute, *pipeline->layout, 0, write);
     };
     commands_.bindPipeline(vk::PipelineBindPoint::eCompute, *pipeline->handle);
+    commands_.pushConstants<float>(*pipeline->layout, vk::ShaderStageFlagBits::eCompute, 0, 0.0F);
     for (Buffer* buffer : buffers) {
       in_use_.push_back(buffer->shared_from_this());
       bind(vk::DescriptorType::eStorageBuffer, {buffer->handle(), 0, VK_WHOLE_SIZE});
     }
-    const size_t bytes = (scalars.size() / kUniformAlignment + 1) * kUniformAlignment;
     std::ranges::copy(scalars, uniforms_.mapped() + uniforms_used_);
-    bind(vk::DescriptorType::eUniformBuffer, {uniforms_.handle(), uniforms_used_, scalars.size()});
+    bind(vk::DescriptorType::eUniformBuffer, {uniforms_.handle(), uniforms_used_, bytes});
     uniforms_used_ += bytes;
     commands_.dispatch(groups[0], groups[1], groups[2]);
     MakeWritesVisible();
@@ -228,7 +230,7 @@ class Kernel : public codegen::DeviceKernel {
   void Launch(const std::array<int64_t, 3>& groups,
               std::span<const codegen::KernelArgument> arguments) override {
     std::vector<Buffer*> buffers;
-    std::vector<uint32_t> scalars = {0};
+    std::vector<uint32_t> scalars;
     for (const codegen::KernelArgument& argument : arguments) {
       if (argument.memory != nullptr) {
         buffers.push_back(static_cast<Buffer*>(argument.memory));

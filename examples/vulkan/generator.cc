@@ -38,11 +38,11 @@ codegen::Target MakeTarget(const codegen::TargetSpec& spec) {
 class CodeGenVulkan : public codegen::CodeGenGLSL {
  public:
   explicit CodeGenVulkan(codegen::Target target)
-      : CodeGenGLSL(std::move(target), kGLSLVersion, /*reserved=*/{"Scalars"}) {}
+      : CodeGenGLSL(std::move(target), kGLSLVersion, /*reserved=*/{"Constants", "Scalars"}) {}
 
  protected:
   void DeclareScalars(const std::vector<codegen::Var>& scalars) override {
-    std::string members = "  float zero;\n";
+    std::string members;
     for (const codegen::Var& scalar : scalars) {
       members += fmt::format("  {} {};\n", PrintType(scalar.type()), NameOf(scalar));
     }
@@ -51,8 +51,9 @@ class CodeGenVulkan : public codegen::CodeGenGLSL {
                                    binding, members));
   }
 
-  // The block of scalars has it already.
-  void DeclareZero() override {}
+  void DeclareZero() override {
+    Declare("zero", "layout(push_constant) uniform Constants { float zero; };");
+  }
 };
 
 codegen::DeviceCode Generate(const std::vector<codegen::Kernel>& kernels,

@@ -1,7 +1,7 @@
 #pragma once
 
 // What the generator and the runtime agree on. A kernel's buffers are at bindings 0, 1, ... in the
-// order of its parameters. One uniform block follows them: a float zero, then the scalars.
+// order of its parameters. A uniform block of the scalars follows. The push constant is 0.0.
 
 #include <cstdint>
 #include <string>

@@ -24,7 +24,7 @@ class CodeGenGLSL : public CodeGenC {
   Code VisitExpr(const Expr& expr) override;
 
  protected:
-  // Declares the scalar parameters, if any, with Declare. By default each is a plain uniform.
+  // Declares the scalar parameters with Declare. By default each is a plain uniform.
   virtual void DeclareScalars(const std::vector<Var>& scalars);
   // Declares `float zero`, which is 0.0 at run time but must be unknown to the driver's compiler.
   // By default it is a uniform that nobody sets.

@@ -74,7 +74,7 @@ void CodeGenGLSL::OpenKernel(const Kernel& kernel) {
   for (const Param& param : kernel.params) {
     if (param.scalar) scalars.push_back(param.scalar);
   }
-  DeclareScalars(scalars);
+  if (!scalars.empty()) DeclareScalars(scalars);
   Open("void main()");
 }
 
