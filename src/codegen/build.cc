@@ -1,8 +1,5 @@
 #include "codegen/codegen/build.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <utility>
 
 #include "codegen/codegen/backend.h"
@@ -18,18 +15,12 @@ std::vector<Pass> PassesFor(const Target& target) {
   const Backend& backend = FindBackend(target.spec.backend);
   if (backend.execute) return {};
   std::vector<Pass> passes;
-  std::vector<std::string> shared_names;
   for (Pass& shared : StandardPasses()) {
-    shared_names.push_back(shared.name);
+    const std::string name = shared.name;
     passes.push_back(std::move(shared));
     for (const auto& [after, pass] : backend.passes) {
-      if (after == shared_names.back()) passes.push_back(pass);
+      if (after == name) passes.push_back(pass);
     }
-  }
-  for (const auto& [after, pass] : backend.passes) {
-    if (std::ranges::find(shared_names, after) != shared_names.end()) continue;
-    throw Error(fmt::format("the pass '{}' of {} follows '{}', but the shared passes are: {}",
-                            pass.name, backend.name, after, fmt::join(shared_names, ", ")));
   }
   return passes;
 }

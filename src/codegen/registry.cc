@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <set>
@@ -8,6 +9,7 @@
 #include "codegen/codegen/backend.h"
 #include "codegen/runtime/driver_support.h"
 #include "runtime/drivers.h"
+#include "transform/pipeline.h"
 
 namespace codegen {
 
@@ -55,6 +57,13 @@ void CheckComplete(const Backend& backend) {
   }
   if (!backend.make_target || !(backend.generate || backend.execute)) {
     throw Error(fmt::format("the backend '{}' needs `make_target` and `generate`", backend.name));
+  }
+  std::vector<std::string> shared;
+  for (const Pass& pass : StandardPasses()) shared.push_back(pass.name);
+  for (const auto& [after, pass] : backend.passes) {
+    if (std::ranges::find(shared, after) != shared.end()) continue;
+    throw Error(fmt::format("the pass '{}' of {} follows '{}', but the shared passes are: {}",
+                            pass.name, backend.name, after, fmt::join(shared, ", ")));
   }
 }
 

@@ -1,0 +1,105 @@
+#include "runtime/module/module_file.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "codegen/codegen/backend.h"
+#include "codegen/support/file.h"
+#include "common/environment.h"
+#include "runtime/runtime_test.h"
+
+namespace codegen {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kProgram = R"(
+func lookup(table: f32[m], ids: i32[n], scale: f32, out y: f32[n]) where m > 0 {
+  parallel i in 0..n { y[i] = table[index(ids[i])] * scale }
+})";
+
+class ModuleFiles : public TargetTest {
+ protected:
+  ModuleFiles() { fs::create_directories(folder_); }
+  ~ModuleFiles() override { fs::remove_all(folder_); }
+
+  std::string Saved() {
+    Build(Parse(kProgram), GetParam()).Save(path_);
+    return ReadFile(path_, kMaxModuleBytes);
+  }
+
+  fs::path folder_ = fs::temp_directory_path() / fmt::format("codegen-module-test-{}", getpid());
+  fs::path path_ = folder_ / "lookup.cgm";
+};
+CODEGEN_INSTANTIATE_FOR_TARGETS(ModuleFiles, TestTargets());
+
+TEST_P(ModuleFiles, KeepCodeChecksAndFaults) {
+  const std::string contents = Saved();
+  EXPECT_TRUE(contents == Saved());
+  const Module module = Module::Load(path_);
+  EXPECT_EQ(module.source(), Emit(Parse(kProgram), ResolveTarget(GetParam())));
+  const auto look_up = [&](const std::vector<float>& table, int id) {
+    return ValuesOf<float>(module["lookup"](
+        {{"table", Floats(table)}, {"ids", TensorOf<int32_t>({id})}, {"scale", 2}})[0]);
+  };
+  EXPECT_THAT(look_up({3, 4}, 1), testing::ElementsAre(8));
+  EXPECT_ERROR(look_up({3, 4}, 2), "table");
+  EXPECT_ERROR(look_up({}, 0), "`m > 0` does not hold");
+}
+
+TEST_P(ModuleFiles, RunInAProgramWithoutTheCompiler) {
+  Saved();
+  const fs::path program = BinaryDir() / "bin" / "runtime_alone";
+  EXPECT_EQ(std::system(fmt::format("'{}' '{}'", program.string(), path_.string()).c_str()), 0);
+}
+
+TEST_P(ModuleFiles, AreRefusedWhenDamaged) {
+  const std::string contents = Saved();
+  const auto load = [&](const std::string& bytes) {
+    WriteFileAtomically(path_, bytes);
+    Module::Load(path_);
+  };
+  EXPECT_ERROR(load(""), "lookup.cgm: it is not a codegen module");
+  EXPECT_ERROR(load(kProgram), "not a codegen module");
+  EXPECT_ERROR(load(contents + "\n"), "too long");
+  EXPECT_ERROR(load(std::string(contents).replace(8, 1, "\2")), "format version 2");
+  for (size_t at = 1; at < contents.size(); at += 1 + at / 16) {
+    EXPECT_ERROR(DecodeModule(contents.substr(0, at)), "cut short");
+    std::string altered = contents;
+    altered[at] ^= 0x10;
+    EXPECT_THROW(DecodeModule(altered), Error) << at;
+  }
+  EXPECT_ERROR(Module::Load(folder_ / "absent.cgm"), "absent.cgm");
+}
+
+TEST_P(ModuleFiles, AreRefusedWhenThePlanIsUnsound) {
+  const ModulePlan plan = DecodeModule(Saved());
+  const auto load = [&](const auto& change) {
+    ModulePlan changed = plan;
+    change(changed.functions[0]);
+    DecodeModule(EncodeModule(changed));
+  };
+  EXPECT_ERROR(load([](FunctionPlan& f) { f.slot_count = 1; }), "too few slots");
+  EXPECT_ERROR(load([](FunctionPlan& f) { f.exprs.resize(1); }), "an expression is missing");
+  EXPECT_ERROR(load([](FunctionPlan& f) { f.variants[0].calls.clear(); }), "has no kernel");
+  EXPECT_ERROR(load([](FunctionPlan& f) { f.variants[0].code = 9; }), "has no code");
+}
+
+TEST_P(ModuleFiles, AreRefusedByADeviceThatLacksAFeature) {
+  ModulePlan plan = DecodeModule(Saved());
+  plan.code[0].required_features.insert("teleportation");
+  WriteFileAtomically(path_, EncodeModule(plan));
+  EXPECT_ERROR(Module::Load(path_).device(), "needs teleportation");
+}
+
+TEST_P(ModuleFiles, LeaveNothingBehindWhenSavingFails) {
+  fs::create_directory(path_);
+  EXPECT_ERROR(Saved(), "lookup.cgm");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
+}
+
+}  // namespace
+}  // namespace codegen

@@ -1,0 +1,3 @@
+#include "codegen/codegen/backend.h"
+
+CODEGEN_PLUGIN() { codegen::RegisterBackend(codegen::FindBackend("interp")); }

@@ -1,0 +1,9 @@
+foreach(plugin toy taken future)
+  add_library(${plugin}_plugin MODULE runtime/plugins/${plugin}.cc)
+  target_link_libraries(${plugin}_plugin PRIVATE codegen::compiler)
+  add_dependencies(runtime_test ${plugin}_plugin)
+endforeach()
+
+add_executable(runtime_alone runtime/standalone/runtime_alone.cc)
+target_link_libraries(runtime_alone PRIVATE codegen::runtime ${CMAKE_DL_LIBS})
+add_dependencies(runtime_test runtime_alone)
