@@ -51,3 +51,6 @@ if(CODEGEN_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/Install.cmake)
+include(cmake/Unity.cmake)

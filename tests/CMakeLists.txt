@@ -8,6 +8,30 @@ target_compile_definitions(codegen_test_common PRIVATE
 target_link_libraries(codegen_test_common
   PUBLIC codegen::compiler fmt::fmt GTest::gmock GTest::gtest_main)
 
+# Projects of their own are built as an outsider would build them, against an installed copy.
+set(CODEGEN_TEST_PREFIX ${PROJECT_BINARY_DIR}/installed)
+add_test(NAME install
+  COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${CODEGEN_TEST_PREFIX})
+set_tests_properties(install PROPERTIES FIXTURES_SETUP installed_package)
+
+# Adds the test NAME_build, which builds examples/NAME in NAME/ and then runs the command given.
+function(codegen_add_outside_project name)
+  set(command "")
+  if(ARGN)
+    set(command --test-command ${ARGN})
+  endif()
+  add_test(NAME ${name}_build
+    COMMAND ${CMAKE_CTEST_COMMAND}
+      --build-and-test ${PROJECT_SOURCE_DIR}/examples/${name} ${PROJECT_BINARY_DIR}/${name}
+      --build-generator ${CMAKE_GENERATOR} --build-noclean
+      --build-options -DCMAKE_PREFIX_PATH=${CODEGEN_TEST_PREFIX}
+        -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}"
+      ${command})
+  set_tests_properties(${name}_build PROPERTIES FIXTURES_REQUIRED installed_package)
+endfunction()
+
+codegen_add_outside_project(embed ${CMAKE_CTEST_COMMAND} --output-on-failure --quiet)
+
 # Each folder of *_test.cc files is one program. A test.cmake in it can add to that program.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cc)
 list(TRANSFORM folders REPLACE "/.*" "")

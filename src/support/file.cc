@@ -1,4 +1,4 @@
-#include "support/file.h"
+#include "codegen/support/file.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

@@ -10,6 +10,7 @@
 
 #include "codegen/ir/make.h"
 #include "codegen/ir/text.h"
+#include "codegen/support/file.h"
 #include "common/environment.h"
 #include "ir/analysis.h"
 #include "support/float_bits.h"
@@ -17,84 +18,10 @@
 namespace codegen {
 namespace {
 
-// Every kind of node and every field, as the printer spells them.
-constexpr const char* kEverything =
-    R"(def merge(a: f32, i: index, b: f32, j: index) -> (f32, index) { a + b, max(i, j) }
-
-def square(v: f32) -> f32 { v * v }
-
-intrinsic dot(a: f32x4, b: f32x4) -> f32 {
-  let p = a * b
-  square(extract(p, 0)) + extract(p, 3)
-}
-
-func folds(x: f32[n, c], k: index, inout y: f32[n], out total: f32[]) where c % 4 == 0, k > 0 {
-  parallel i in 0..n {
-    let v, at = reduce argmax(j in 0..c) { x[i, j], j }
-    let s, last = reduce merge(j in 0..c, l in j..c unrolled) identity(0.0, -1) {
-      let t = x[i, l]
-      t, l
-    }
-    let count = reduce add(j in 0..c on subgroup) { if x[i, j] > v { i32(1) } else { 0 } }
-    y[i] = reduce mul(j in 0..k) { s } * f32(count) + f32(at + last)
-  }
-  scan max(i in 0..n) { x[i, 0] } as highest {
-    y[i] = highest
-  }
-  total[] = dot(x[0, ramp(0, 1, 4)], f32x4(1.0))
-}
-
-func memory(x: f32[n, 8] layout (i, j) -> [j / 4, i, j % 4] in [2, n, 4], s: u8[n] strides [step],
-            out picture: u8[h, w, 4] image, inout y: u32[n]) {
-  alloc scratch: f32[] global = 1.0
-  view words: u32[h * w] texture = picture
-  kernel `paint.0` fragment {
-    parallel t in 0..h * w / 4 on group.x {
-      words[ramp(t * 4, 1, 4) where ramp(t, 1, 4) < n] = u32x4(0xff000000)
-    }
-  }
-  kernel count {
-    parallel b in 0..n on group.y {
-      alloc tile: f32[64] shared
-      parallel t in 0..64 on thread.z {
-        alloc lanes: f32x4[2] private
-        var flag: bool
-        lanes[0] = shuffle(lanes[1], tile[t], [4, 0, 1, 1]) * 2.0
-        lanes[1] = concat(1.0, 2.0, broadcast(scratch[where flag], 2))
-        barrier
-        atomic add(y[b], 1)
-        atomic and(y[b], ~y[0])
-        atomic or(y[b], bitcast(u32, tile[0]) >> 3)
-        let old = atomic compare_exchange(y[b], 0, 7)
-      }
-    }
-  }
-}
-
-func control(a: f32, b: i32, p: bool, out y: f32[4]) {
-  var n: i32 = -2147483648
-  while n < b && (p || !p) || b != 0 {
-    n = (n + 1) * (b - (n - -1)) / -b % neg(3)
-  }
-  if p {
-    fault "a \"quoted\"\nline"
-  } else if (b & 1) == 0 {
-    y[0] = exact(a * a + inexact(a / 3.0) - inexact(square(exact(a + 1.0))))
-  } else {
-    y[1] = if p { -inf } else if a < 0.0 {
-      let t = -(a + 1.0)
-      t * t
-    } else { nan }
-  }
-  for i in 0..2, j in 0..2 {}
-  parallel i in 0..4 vectorized {
-    y[i] = select(p, f32(u8(3)), 1.0) + (if p { 1.0 } else { a }) + f32(f64(0.1) * 2.0)
-  }
-}
-)";
-
+// The file has every kind of node and every field, as the printer spells them.
 TEST(RoundTrip, EveryNodePrintsAsItWasWritten) {
-  EXPECT_EQ(Print(Parse(kEverything)), kEverything);
+  const std::string text = ReadFile(SourceDir() / "tests/ir/everything.ir");
+  EXPECT_EQ(Print(Parse(text)), text);
 }
 
 TEST(RoundTrip, Examples) {

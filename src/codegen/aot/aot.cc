@@ -9,7 +9,7 @@
 #include "codegen/aot/c_source.h"
 #include "codegen/aot/entry_builder.h"
 #include "codegen/printer/names.h"
-#include "support/file.h"
+#include "codegen/support/file.h"
 
 #ifdef CODEGEN_HAS_LLVM
 #include "codegen/llvm/aot_object.h"

@@ -14,7 +14,7 @@
 #include <system_error>
 
 #include "codegen/runtime/driver_support.h"
-#include "support/file.h"
+#include "codegen/support/file.h"
 
 namespace codegen {
 namespace {

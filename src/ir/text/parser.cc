@@ -8,8 +8,8 @@
 
 #include "codegen/ir/make.h"
 #include "codegen/ir/text.h"
+#include "codegen/support/file.h"
 #include "ir/limits.h"
-#include "support/file.h"
 
 namespace codegen::text {
 namespace {

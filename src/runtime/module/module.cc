@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "codegen/support/error.h"
+#include "codegen/support/file.h"
 #include "runtime/module/impl.h"
 #include "runtime/module/module_file.h"
 #include "runtime/module/plan_runner.h"
-#include "support/file.h"
 
 namespace codegen {
 namespace {
