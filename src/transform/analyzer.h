@@ -30,7 +30,8 @@ struct Interval {
 class Analyzer {
  public:
   Analyzer();
-  // Knows that the symbols are not negative, and that the preconditions hold.
+  // Knows that the symbols and the arguments' extents are not negative, and that the preconditions
+  // hold.
   explicit Analyzer(const LoweredFunc& func);
   ~Analyzer();
   Analyzer(const Analyzer&) = delete;
@@ -88,8 +89,8 @@ class AnalyzingMutator : public IRMutator {
  protected:
   Analyzer& analyzer() { return analyzer_; }
 
-  Expr VisitAssuming(const Expr& condition, const Expr& expr);
-  Stmt VisitAssuming(const Expr& condition, const Stmt& stmt);
+  virtual Expr VisitAssuming(const Expr& condition, const Expr& expr);
+  virtual Stmt VisitAssuming(const Expr& condition, const Stmt& stmt);
 
   // Enters the axis, so whoever overrides the visit of a loop must open a Scope around it.
   Axis VisitAxis(const Axis& axis) override;

@@ -102,6 +102,11 @@ TEST(Analyzer, DividesByConstantsAndExtents) {
   EXPECT_EQ(Simplified(kFused, "(t / w / c * c + t / w % c) * w + t % w"), "t");
   EXPECT_EQ(Simplified(kFused, "(t / (w * c) * c + t / w % c) * w + t % w"), "t");
   EXPECT_EQ(Simplified(std::string(kFused) + "let q = t / w; let r = t % w", "q * w + r"), "t");
+  EXPECT_EQ(Simplified("for f in 0..n * c {", "(f / c) * c + f % c"), "f");
+  EXPECT_EQ(Simplified("", "(p / s) * s + p % s"), "p");
+  EXPECT_EQ(
+      Simplified("let e = max(w - 2, 0)\nfor f in 0..max(h - 2, 0) * e {", "f / e * e + f % e"),
+      "f");
   EXPECT_EQ(Simplified("", "(m4 + 3) / 4 * 4"), "m4");
   EXPECT_EQ(Simplified("", "n * m4 % 4"), "0");
 }
@@ -150,7 +155,7 @@ TEST(Analyzer, DoesNotProveWhatCanFail) {
 }
 
 TEST(Analyzer, BoundsAnIndexOverAxes) {
-  EXPECT_EQ(Bounds(kIJ, "i * c + j"), "0 to c * n - 1");
+  EXPECT_EQ(Bounds(kIJ, "i * c + j"), "0 to n * c - 1");
   EXPECT_EQ(Bounds(kIJ, "n - i + j / 2"), "1 to n + (c + 1) / 2 - 1");
   EXPECT_EQ(Bounds("for i in 0..n {", "i * p"), "min(p * (n - 1), 0) to max(p * (n - 1), 0)");
   EXPECT_EQ(Bounds("for i in 0..n {", "i % 4"), "0 to 3, loosely");
@@ -159,7 +164,7 @@ TEST(Analyzer, BoundsAnIndexOverAxes) {
 }
 
 TEST(Analyzer, FindsStrides) {
-  EXPECT_EQ(Stride(std::string(kIJ) + "let row = j * s - p", "row * w + i"), "s * w");
+  EXPECT_EQ(Stride(std::string(kIJ) + "let row = j * s - p", "row * w + i"), "w * s");
   EXPECT_EQ(Stride(kIJ, "index(v[i]) * c + j"), "1");
   EXPECT_EQ(Stride(kIJ, "i"), "0");
   EXPECT_EQ(Stride(kIJ, "j / 2"), "?");

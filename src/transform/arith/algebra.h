@@ -170,6 +170,7 @@ class Algebra {
   Poly ModByConstant(const Poly& a, int64_t divisor);
   Poly WithoutInnerMods(const Poly& a, const Poly& b);
   Poly QuotientIn(const Poly& poly, const Atom& remainder);
+  Poly Shorten(const Poly& poly, AtomKind kind);
   Poly Extreme(AtomKind kind, const Poly& a, const Poly& b);
 
   // bounds.cc. These take expanded polynomials.

@@ -31,6 +31,12 @@ Analyzer::Analyzer(const LoweredFunc& func) : Analyzer() {
     if (param.buffer && param.access == Access::kIn) algebra.DeclareReadOnly(param.buffer);
   }
   for (const Expr& precondition : func.preconditions) Assume(precondition);
+  for (const Param& param : func.params) {
+    if (!param.buffer) continue;
+    for (const Expr& extent : param.buffer->physical_shape()) {
+      if (extent->depth > 1) Assume(extent >= 0);
+    }
+  }
 }
 
 Analyzer::~Analyzer() = default;

@@ -211,30 +211,35 @@ Poly Algebra::QuotientIn(const Poly& poly, const Atom& remainder) {
   return Div(remainder.a, remainder.b);
 }
 
+// A shorter form of `poly` without one of its quotients or remainders, or an invalid one.
+Poly Algebra::Shorten(const Poly& poly, AtomKind kind) {
+  for (const AtomId id : poly.Atoms()) {
+    const Atom& atom = atoms_[id];
+    if (atom.kind != kind) continue;
+    Poly candidate;
+    if (kind == AtomKind::kMod) {
+      if (poly.terms().size() < 2) continue;
+      candidate = poly.Substitute(id, atom.a - QuotientIn(poly, atom) * atom.b);
+    } else {
+      const Poly times = poly.CoefficientOf(id).Quotient(atom.b);
+      if (times.is_zero()) continue;
+      candidate = poly + times * (atom.a - Mod(atom.a, atom.b) - Poly::Of(id) * atom.b);
+    }
+    // The identity fails for a divisor of 0.
+    if (candidate.valid() && WeightOf(candidate) < WeightOf(poly) && IsPositive(atom.b)) {
+      return candidate;
+    }
+  }
+  return Poly::Invalid();
+}
+
 Poly Algebra::Recombine(Poly poly) {
   constexpr int kMaxRounds = 8;
   for (int round = 0; round < kMaxRounds; ++round) {
-    bool changed = false;
-    for (const AtomId id : poly.Atoms()) {
-      const Atom& atom = atoms_[id];
-      const Poly coefficient = poly.CoefficientOf(id);
-      Poly candidate = Poly::Invalid();
-      if (atom.kind == AtomKind::kMod && poly.terms().size() > 1) {
-        candidate = poly.Substitute(id, atom.a - QuotientIn(poly, atom) * atom.b);
-      } else if (atom.kind == AtomKind::kDiv) {
-        const Poly times = coefficient.Quotient(atom.b);
-        if (times.is_zero()) continue;
-        candidate = poly + times * (atom.a - Mod(atom.a, atom.b) - Poly::Of(id) * atom.b);
-      }
-      // The identity fails for a divisor of 0.
-      if (!candidate.valid() || WeightOf(candidate) >= WeightOf(poly) || !IsPositive(atom.b)) {
-        continue;
-      }
-      poly = std::move(candidate);
-      changed = true;
-      break;
-    }
-    if (!changed) break;
+    Poly shorter = Shorten(poly, AtomKind::kMod);
+    if (!shorter.valid()) shorter = Shorten(poly, AtomKind::kDiv);
+    if (!shorter.valid()) break;
+    poly = std::move(shorter);
   }
   return poly;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "codegen/ir/make.h"
 
@@ -77,14 +78,17 @@ class Speller {
 
   Part SpellTerm(const Term& term) const {
     std::vector<AtomId> atoms(term.monomial.begin(), term.monomial.end());
-    std::sort(atoms.begin(), atoms.end(), [&](AtomId a, AtomId b) {
-      return std::pair(algebra_.atom(a).rank, a) > std::pair(algebra_.atom(b).rank, b);
-    });
+    // Arguments go last, in their own order: i * h * w.
+    const auto order = [&](AtomId id) {
+      const Atom& atom = algebra_.atom(id);
+      return std::pair(
+          atom.kind == AtomKind::kVariable && !atom.known.entered && !atom.known.definition, id);
+    };
+    std::sort(atoms.begin(), atoms.end(), [&](AtomId a, AtomId b) { return order(a) < order(b); });
     Expr product;
     for (const AtomId id : atoms) product = product ? product * SpellAtom(id) : SpellAtom(id);
     const int64_t scale = std::abs(term.coefficient);
-    return {scale == 1 ? product : product * scale, term.coefficient < 0,
-            algebra_.atom(atoms[0]).rank};
+    return {scale == 1 ? product : product * scale, term.coefficient < 0, RankOf(Poly(term))};
   }
 
   // The atom that most terms share, if two do.
@@ -150,7 +154,8 @@ class Speller {
     }
     for (const Term& term : poly.terms()) parts.push_back(SpellTerm(term));
     std::sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) {
-      return std::pair(a.rank, a.value->hash) < std::pair(b.rank, b.value->hash);
+      return std::tuple(a.rank.first, -a.value->size, a.value->hash) <
+             std::tuple(b.rank.first, -b.value->size, b.value->hash);
     });
     int64_t constant = poly.constant();
     Expr sum;

@@ -68,9 +68,14 @@ class Extremes {
     for (const Axis& axis : axes) {
       const Poly begin = algebra.Expand(algebra.ToPoly(axis.begin));
       const Poly last = algebra.Expand(algebra.ToPoly(axis.end)) - 1;
-      limits_[algebra.VariableAtom(axis.var)] = {begin, last};
-      is_tight &=
-          (!dependence_.Of(begin) && !dependence_.Of(last)) || algebra.IsNonNegative(last - begin);
+      const AtomId id = algebra.VariableAtom(axis.var);
+      if (dependence_.Of(begin) || dependence_.Of(last)) {
+        // It must be eliminated before the axes that it depends on.
+        is_rectangular_ = false;
+        is_tight &=
+            algebra.IsNonNegative(last - begin) && !limits_.empty() && limits_.rbegin()->first < id;
+      }
+      limits_[id] = {begin, last};
       algebra.EnterAxis(axis);
     }
   }
@@ -140,6 +145,7 @@ class Extremes {
   }
 
   Poly CompoundBound(const Atom& atom, bool upper) {
+    is_tight &= is_rectangular_;
     if (!atom.has_operands()) return ChoiceBound(atom, upper);
     if (atom.kind == AtomKind::kMin || atom.kind == AtomKind::kMax) {
       ExpectIndependent(atom.a, atom.b);
@@ -173,6 +179,7 @@ class Extremes {
   Algebra& algebra_;
   Dependence dependence_;
   std::map<AtomId, std::pair<Poly, Poly>> limits_;
+  bool is_rectangular_ = true;
   int steps_ = 256;
 };
 
