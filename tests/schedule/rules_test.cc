@@ -28,7 +28,7 @@ using RulesOn = TargetTest;
 
 TEST_P(RulesOn, MatchTheInterpreter) {
   std::vector<Sizes> sizes = SomeSizes();
-  sizes.push_back({{"m", 140}, {"n", 260}, {"k", 20}});
+  if (IsFullRun()) sizes.push_back({{"m", 140}, {"n", 260}, {"k", 20}});
   ExpectMatches(Patterns(), GetParam(), sizes);
 }
 
@@ -51,8 +51,10 @@ TEST_P(RulesOn, LargeProblemsMatchTheInterpreter) {
 
 TEST_P(RulesOn, KnownSizesAddAVariant) {
   const Sizes known = {{"m", 12}, {"n", 128}, {"k", 16}};
-  ExpectMatches(Patterns(), GetParam(), {known, {{"m", 12}, {"n", 5}, {"k", 16}}},
-                {.sizes = known});
+  const Program patterns = Patterns();
+  const Program some{{patterns["narrow"], patterns["centred"], patterns["matmul_transposed"]}};
+  ExpectMatches(IsFullRun() ? patterns : some, GetParam(),
+                {known, {{"m", 12}, {"n", 5}, {"k", 16}}}, {.sizes = known});
 }
 CODEGEN_INSTANTIATE_FOR_TARGETS(RulesOn, TestTargets());
 

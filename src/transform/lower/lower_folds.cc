@@ -4,7 +4,6 @@
 #include "codegen/ir/visitor.h"
 #include "ir/analysis.h"
 #include "ir/substitute.h"
-#include "transform/combiner.h"
 #include "transform/passes.h"
 #include "transform/rewrite/folds.h"
 
@@ -15,6 +14,11 @@ namespace {
 bool IsSpread(const Axis& axis) {
   const bool is_bound = axis.binding == Binding::kVectorized || IsThread(axis.binding);
   return axis.binding == Binding::kSubgroup || (is_bound && ConstantExtent(axis) > 1);
+}
+
+// A few parts are unrolled, so that those of lanes stay in registers.
+Axis PartsAxis(int64_t count) {
+  return MakeAxis("part", MakeIndex(count), count <= 4 ? Binding::kUnrolled : Binding::kNone);
 }
 
 // A reduce whose one axis is spread over lanes or threads. Each of those stores its part, and a
@@ -36,11 +40,9 @@ class TreeReduce {
     const int64_t last_level = has_threads ? 16 : 4;
     while (count_ > last_level) Shrink(has_threads ? 16 : 2);
 
-    std::vector<Expr> total = parts_.Load({MakeIndex(0)});
-    for (int64_t i = 1; i < count_; ++i) {
-      total = Combine(fold_.combiner, total, parts_.Load({MakeIndex(i)}), stmts_);
-    }
-    stmts_.push_back(DefineResults(fold_, total));
+    const Axis part = PartsAxis(count_);
+    stmts_.push_back(
+        SerializeFold({fold_.combiner, {part}, {}, parts_.Load({part.var}), fold_.results}));
     return MakeBlock(std::move(stmts_));
   }
 
@@ -49,7 +51,7 @@ class TreeReduce {
     const int64_t remaining = (count_ + fan_in - 1) / fan_in;
     const Axis slot = MakeAxis("slot", MakeIndex(remaining), fold_.axes[0].binding);
     Fold gather = WithNewResults(fold_);
-    gather.axes = {MakeAxis("part", MakeIndex(fan_in), Binding::kUnrolled)};
+    gather.axes = {PartsAxis(fan_in)};
     const Expr position = gather.axes[0].var * remaining + slot.var;
     gather.body = MakeBlock();
     gather.values = parts_.Load({position});
@@ -82,7 +84,7 @@ Stmt ReduceBySubgroups(const Fold& fold, int64_t lanes, const SourceLocation& at
   const Stmt store = MakeIf(Eq(thread.var % lanes, 0), parts.Store({subgroup}, {part.results[0]}));
   stmts.push_back(MakeFor(thread, true, MakeBlock({MakeReduce(part, at), store}), at));
 
-  const Axis each = MakeAxis("part", MakeIndex(subgroups), Binding::kUnrolled);
+  const Axis each = PartsAxis(subgroups);
   stmts.push_back(
       SerializeFold({fold.combiner, {each}, {}, parts.Load({each.var}), fold.results}, {}, at));
   return MakeBlock(std::move(stmts));
