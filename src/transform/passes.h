@@ -37,14 +37,14 @@ LoweredFunc InlineCheapStages(const LoweredFunc& func, const PassContext& contex
 // Under Execution::kTasks, turns thread loops and their barriers into ordinary parallel loops.
 LoweredFunc RemoveThreads(const LoweredFunc& func, const PassContext& context);
 
-// Keeps every invocation within Target::max_loop_trips, by running long loops in pieces that the
-// host drives. What cannot be bounded beforehand gets a probe that raises a fault.
-LoweredFunc BoundLoops(const LoweredFunc& func, const PassContext& context);
-
 // Makes fragment kernels of the nests that should or must be ones. Such a kernel is one group.x
 // loop over the texels of its outputs (group.y and group.x for an image). It reads textures
 // anywhere, and stores once to each output: a whole texel at its own position, perhaps masked.
 LoweredFunc LowerToFragments(const LoweredFunc& func, const PassContext& context);
+
+// Keeps every invocation within Target::max_loop_trips, by running long loops in pieces that the
+// host drives.
+LoweredFunc BoundLoops(const LoweredFunc& func, const PassContext& context);
 
 // Schedules the nests that have no bindings yet.
 LoweredFunc ScheduleByRules(const LoweredFunc& func, const PassContext& context);
@@ -75,5 +75,9 @@ LoweredFunc EliminateCommonSubexpressions(const LoweredFunc& func, const PassCon
 
 // Spells the base of each vector access that is known to be aligned as `q * lanes`.
 LoweredFunc MarkAlignment(const LoweredFunc& func, const PassContext& context);
+
+// Ends each kernel that may still exceed Target::max_loop_trips with a probe that raises a fault if
+// it did. No simplification may follow, which would remove the probe.
+LoweredFunc ProbeLoops(const LoweredFunc& func, const PassContext& context);
 
 }  // namespace codegen

@@ -71,8 +71,8 @@ std::vector<Pass> StandardPasses() {
       {"simplify", Simplify},
       {"inline", InlineCheapStages},
       {"remove-threads", RemoveThreads},
-      {"bound-loops", BoundLoops},
       {"fragments", LowerToFragments},
+      {"bound-loops", BoundLoops},
       {"schedule", ScheduleByRules},
       {"kernels", SplitKernels},
       {"folds", LowerFolds},
@@ -86,6 +86,7 @@ std::vector<Pass> StandardPasses() {
   passes.push_back({"simplify-legal", Simplify});
   passes.push_back({"cse", EliminateCommonSubexpressions});
   passes.push_back({"align", MarkAlignment});
+  passes.push_back({"probe-loops", ProbeLoops});
   return passes;
 }
 
