@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -8,6 +9,10 @@
 #include "codegen/codegen/codegen_c.h"
 
 namespace codegen {
+
+namespace opencl {
+struct LanewiseMap;
+}  // namespace opencl
 
 // Prints OpenCL C 1.2. docs/opencl.md describes its output.
 class CodeGenOpenCL : public CodeGenC {
@@ -70,7 +75,17 @@ class CodeGenOpenCL : public CodeGenC {
   Code LoadFromImage(const LoadNode& load);
   void StoreToImage(const StoreNode& store);
 
+  // subgroups.cc
+  void PrintInBlocks(const opencl::LanewiseMap& map);
+  Code BlockPointer(const Buffer& buffer, bool is_const);
+  Code ReadBlock(const Buffer& buffer, DataType type);
+  void WriteBlock(const Buffer& buffer, Code value);
+
   std::set<std::string> features_;
+  // Null unless the kernel can use block loads and stores.
+  std::shared_ptr<const opencl::LanewiseMap> map_;
+  // While those are printed, the name of the sub-group's first index.
+  std::string block_start_;
   // The read_only argument of each image that the kernel reads.
   std::map<Buffer, std::string> read_images_;
 };

@@ -48,6 +48,7 @@ Code CodeGenOpenCL::AlignedVector(const Buffer& buffer, const Expr& position, Da
 }
 
 Code CodeGenOpenCL::PrintVectorLoad(const Buffer& buffer, const Expr& first, DataType type) {
+  if (!block_start_.empty()) return ReadBlock(buffer, type);
   const Expr position = AlignedPosition(buffer, first, type);
   if (!position) {
     return {type, fmt::format("vload{}{}(0, {})", IsStoredHalf(type) ? "_half" : "", type.lanes,
@@ -59,6 +60,7 @@ Code CodeGenOpenCL::PrintVectorLoad(const Buffer& buffer, const Expr& first, Dat
 }
 
 void CodeGenOpenCL::PrintVectorStore(const Buffer& buffer, const Expr& first, Code value) {
+  if (!block_start_.empty()) return WriteBlock(buffer, std::move(value));
   const DataType type = value.type;
   const Expr position = AlignedPosition(buffer, first, type);
   if (!position) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "codegen/codegen/codegen_opencl.h"
+#include "codegen/opencl/lanewise_map.h"
 #include "ir/analysis.h"
 #include "runtime/opencl/conventions.h"
 
@@ -59,6 +60,8 @@ bool CodeGenOpenCL::IsReserved(std::string_view name) const {
 
 void CodeGenOpenCL::InitFuncState(const Kernel& kernel) {
   read_images_.clear();
+  const std::optional<opencl::LanewiseMap> map = opencl::FindLanewiseMap(kernel, target());
+  map_ = map ? std::make_shared<opencl::LanewiseMap>(*map) : nullptr;
   if (kernel.signature.counts_threads) features_.insert(opencl::kPartialGroups);
 }
 
@@ -118,7 +121,7 @@ void CodeGenOpenCL::OpenKernel(const Kernel& kernel) {
     Line(fmt::format("__attribute__((reqd_work_group_size({})))",
                      fmt::join(signature.group_size, ", ")));
   }
-  if (Contains(kernel.body, StmtKind::kReduce)) {
+  if (map_ || Contains(kernel.body, StmtKind::kReduce)) {
     features_.insert(opencl::kSubgroups);
     Line(fmt::format("__attribute__((intel_reqd_sub_group_size({})))", target().subgroup_size));
   }
@@ -149,31 +152,17 @@ Code CodeGenOpenCL::BindThreadIndex(const Axis& axis) {
           Precedence::kAdditive};
 }
 
-// A launch of fragments is rounded up to whole work-groups.
 void CodeGenOpenCL::VisitStmt_(const ForNode* node) {
+  if (map_ && node == map_->launch.threads) return PrintInBlocks(*map_);
   const Axis& axis = node->axis;
   if (kernel().signature.kind != KernelKind::kFragment || !IsGroup(axis.binding)) {
     return CodeGenC::VisitStmt_(node);
   }
+  // A launch of fragments is rounded up to whole work-groups.
   Define(axis.var, BindThreadIndex(axis));
   Line(fmt::format("if ({}) return;",
                    Code::Binary(kBool, VisitExpr(axis.var), ">=", PrintIndex(axis.end)).text));
   VisitStmt(node->body);
-}
-
-Code CodeGenOpenCL::PrintLaneExchange(Code value, int distance) {
-  return Code::Call(value.type, "intel_sub_group_shuffle_xor", {value, PrintInt(kU32, distance)});
-}
-
-Code CodeGenOpenCL::PrintSubgroupReduce(CombinerKind kind, Code value) {
-  // The built-in minimum and maximum of floats drop a NaN.
-  const bool is_extreme = kind == CombinerKind::kMin || kind == CombinerKind::kMax;
-  if (value.type.bits < 32 ||
-      !(kind == CombinerKind::kAdd || (is_extreme && value.type.is_integer()))) {
-    return CodeGenC::PrintSubgroupReduce(kind, std::move(value));
-  }
-  const char* name = !is_extreme ? "add" : kind == CombinerKind::kMin ? "min" : "max";
-  return Code::Call(value.type, fmt::format("sub_group_reduce_{}", name), {value});
 }
 
 }  // namespace codegen

@@ -46,7 +46,7 @@ void DeclareTypes(const Capabilities& device, Target& target) {
   add({kI8, kU8, kI16, kU16});
   if (device.Has(opencl::kInt64)) add({kI64, kU64});
   if (IsUsed(target.spec, "f64", device.Has(opencl::kFp64))) add({kI64, kU64, kF64});
-  if (IsUsed(target.spec, "half", device.Has(opencl::kFp16))) add({kF16});
+  if (IsUsed(target.spec, "half", device.Has(opencl::kFp16Denormals))) add({kF16});
   if (device.Has(opencl::kInt64Atomics)) target.atomic_types.insert({kI64, kU64});
   target.storage_types.insert(kF16);
   target.texture_types = {kI8, kU8, kI16, kU16, kI32, kU32, kF16, kF32};

@@ -115,7 +115,8 @@ class ProgramPlanner::VariantPlanner {
     for (size_t i = 0; i < call.groups.size(); ++i) {
       call.groups[i] = exprs_.Translate(extracted.groups[i]);
     }
-    if (target.execution == Execution::kWorkGroups && node.kernel_kind == KernelKind::kCompute) {
+    if (target.execution == Execution::kWorkGroups && node.kernel_kind == KernelKind::kCompute &&
+        !call.signature.counts_threads) {
       call.max_groups = target.max_groups;
     }
     call.max_image_side = target.max_image_side;

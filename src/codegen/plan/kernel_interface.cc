@@ -8,6 +8,7 @@
 
 #include "codegen/ir/make.h"
 #include "codegen/ir/visitor.h"
+#include "codegen/plan/flat_launch.h"
 #include "ir/analysis.h"
 
 namespace codegen {
@@ -193,6 +194,7 @@ class InterfaceBuilder {
     kernel.helpers = std::move(collector.helpers);
 
     FindGrid();
+    if (context_.target.partial_groups) CountThreads();
     AddBuffers(std::move(rewriter.buffers));
     for (const Buffer& buffer : rewriter.scratch) {
       Add(ParamKind::kScratch, {buffer, {}, Access::kInOut}, {.value = ElementsOf(*buffer)});
@@ -228,6 +230,14 @@ class InterfaceBuilder {
     for (Expr& groups : result_.groups) {
       if (!groups) groups = MakeIndex(1);
     }
+  }
+
+  void CountThreads() {
+    const std::optional<ExactLaunch> exact = WithoutSurplusThreads(result_.kernel.body);
+    if (!exact) return;
+    result_.kernel.body = exact->body;
+    result_.kernel.signature.counts_threads = true;
+    result_.groups[0] = exact->threads;
   }
 
   void AddBuffers(std::vector<BufferParam> buffers) {

@@ -62,9 +62,10 @@ std::set<std::string> FeaturesOf(cl_device_id device, const Capabilities& known)
   };
   add(kDenormals, floats_have(CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_DENORM));
   add(kExactDivision, floats_have(CL_DEVICE_SINGLE_FP_CONFIG, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT));
-  add(kFp16,
-      has("cl_khr_fp16") && floats_have(CL_DEVICE_HALF_FP_CONFIG,
-                                        CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_DENORM));
+  add(kFp16, has("cl_khr_fp16") &&
+                 floats_have(CL_DEVICE_HALF_FP_CONFIG, CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN));
+  add(kFp16Denormals,
+      features.contains(kFp16) && floats_have(CL_DEVICE_HALF_FP_CONFIG, CL_FP_DENORM));
   add(kFp64, has("cl_khr_fp64") && has_int64);
   add(kImages, Ask<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT));
   add(kInt64, has_int64);
@@ -73,8 +74,9 @@ std::set<std::string> FeaturesOf(cl_device_id device, const Capabilities& known)
   // Mesa's software driver silently ends loops after 65,535 trips in all.
   add(kLongLoops, known.info.name.find("llvmpipe") == std::string::npos);
   add(kPartialGroups, !known.newest_language.empty());
-  add(kSubgroups,
-      has("cl_intel_subgroups") && std::ranges::count(subgroup_sizes, kSubgroupSize) > 0);
+  add(kSubgroups, has("cl_intel_subgroups") && has("cl_intel_subgroups_short") &&
+                      has("cl_intel_subgroups_char") &&
+                      std::ranges::count(subgroup_sizes, kSubgroupSize) > 0);
   return features;
 }
 

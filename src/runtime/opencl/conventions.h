@@ -13,6 +13,7 @@ namespace codegen::opencl {
 inline constexpr char kDenormals[] = "denormals";
 inline constexpr char kExactDivision[] = "exact division";
 inline constexpr char kFp16[] = "fp16";
+inline constexpr char kFp16Denormals[] = "fp16 denormals";
 inline constexpr char kFp64[] = "fp64";
 inline constexpr char kImages[] = "images";
 inline constexpr char kInt64[] = "int64";
