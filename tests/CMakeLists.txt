@@ -43,3 +43,5 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   include(${folder}/test.cmake OPTIONAL)
 endforeach()
+
+include(libfuzzer/libfuzzer.cmake)

@@ -1,0 +1,64 @@
+// A libFuzzer harness for everything that reads a user's bytes. Each reader sees every input, and
+// may only accept it or throw Error.
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <iostream>
+#include <string>
+
+#include "codegen/ir/text.h"
+#include "codegen/target/target.h"
+#include "codegen/transform/schedule.h"
+#include "formats/npy.h"
+#include "runtime/module/module_file.h"
+
+namespace codegen {
+namespace {
+
+// What `read` accepts must be written in a form that it reads back as the same thing.
+void ExpectRoundTrip(const std::string& bytes, const auto& read, const auto& write) {
+  std::string written;
+  try {
+    written = write(read(bytes));
+  } catch (const InternalError&) {
+    throw;
+  } catch (const Error&) {
+    return;
+  }
+  const std::string again = write(read(written));
+  if (again == written) return;
+  std::cerr << "This:\n" << written << "\nwas read back as:\n" << again << '\n';
+  std::abort();
+}
+
+// Mends a module's length and checksum, so that a mutation reaches the code behind them.
+std::string Resealed(std::string bytes) {
+  constexpr size_t kHeaderBytes = 28;
+  if (bytes.size() < kHeaderBytes) return bytes;
+  const uint64_t length = bytes.size() - kHeaderBytes;
+  const uint64_t seal[] = {length, XXH64(bytes.data() + kHeaderBytes, length, 0)};
+  std::memcpy(&bytes[kHeaderBytes - sizeof(seal)], seal, sizeof(seal));
+  return bytes;
+}
+
+void ReadEveryWay(const std::string& bytes) {
+  ExpectRoundTrip(
+      bytes, [](const std::string& text) { return Parse(text); },
+      [](const Program& program) { return Print(program); });
+  ExpectRoundTrip(bytes, TargetSpec::Parse, [](const TargetSpec& spec) { return spec.ToString(); });
+  ExpectRoundTrip(bytes, Schedule::Parse, [](const Schedule& steps) { return steps.ToString(); });
+  ExpectRoundTrip(bytes, cli::DecodeNpy, cli::EncodeNpy);
+  ExpectRoundTrip(Resealed(bytes), DecodeModule, EncodeModule);
+}
+
+}  // namespace
+}  // namespace codegen
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  codegen::ReadEveryWay({data, data + size});
+  return 0;
+}
