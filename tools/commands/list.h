@@ -10,7 +10,8 @@
   X(RunCommand)             \
   X(CheckCommand)           \
   X(BenchCommand)           \
-  X(BuildCommand)
+  X(BuildCommand)           \
+  X(ConformCommand)
 // clang-format on
 
 namespace codegen::cli {
