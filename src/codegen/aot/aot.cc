@@ -28,7 +28,8 @@ Target TargetFor(const std::filesystem::path& output, const std::string& text) {
     throw Error(fmt::format("a {} file comes from the target {}, not from {}",
                             output.extension().string(), backend, spec.backend));
   }
-  spec.options.try_emplace("cpu", "generic");
+  // Without fused multiply-add, every architecture rounds alike.
+  if (spec.options.try_emplace("cpu", "generic").second) spec.options.try_emplace("fma", "off");
   return ResolveTarget(spec.ToString());
 }
 

@@ -57,7 +57,7 @@ void EntryBuilder::CheckArguments() {
     if (plan_.parameters[i].access == Access::kIn) continue;
     for (const size_t other : tensors_) {
       if (other >= i && plan_.parameters[other].access != Access::kIn) continue;
-      FailIf(Overlaps(other, Data(i), spans_[i]), AotStatus::kOverlap,
+      FailIf(Overlaps(other, addresses_[i], spans_[i]), AotStatus::kOverlap,
              fmt::format("'{}' is written, but overlaps '{}'", plan_.parameters[i].name,
                          plan_.parameters[other].name));
     }
@@ -67,8 +67,6 @@ void EntryBuilder::CheckArguments() {
 Expr EntryBuilder::Extent(size_t parameter, size_t dimension) {
   return Field(EntryField::kExtent, kIndex, parameter, dimension);
 }
-
-Expr EntryBuilder::Data(size_t parameter) { return Field(EntryField::kData, kU64, parameter); }
 
 std::vector<Expr> EntryBuilder::DenseStrides(size_t parameter) {
   std::vector<Expr> strides(plan_.layouts[parameter].extents.size(), MakeIndex(1));
@@ -129,6 +127,7 @@ void EntryBuilder::CheckPlacement(size_t i) {
   }
   if (!declared.empty()) count = MakeIfExpr(count > 0, reach, MakeIndex(0));
   const int bytes = parameter.type.bytes();
+  addresses_[i] = Name(Field(EntryField::kData, kU64, i), parameter.name + "_at");
   spans_[i] = Name(Checked(Op::kMul, count, MakeIndex(bytes)), parameter.name + "_bytes");
 
   const Stmt checks = Capture([&] {
@@ -140,8 +139,8 @@ void EntryBuilder::CheckPlacement(size_t i) {
       FailIf(And(has_strides, is_misplaced), AotStatus::kBadLayout,
              fmt::format("'{}' must be dense and row-major", parameter.name));
     }
-    Expr is_bad = Eq(Data(i), 0);
-    if (bytes > 1) AddAlternative(is_bad, Ne(Data(i) & (bytes - 1), 0));
+    Expr is_bad = Eq(addresses_[i], 0);
+    if (bytes > 1) AddAlternative(is_bad, Ne(addresses_[i] & (bytes - 1), 0));
     FailIf(is_bad, AotStatus::kBadPointer,
            fmt::format("the data of '{}' is null or misaligned", parameter.name));
   });
@@ -166,8 +165,8 @@ void EntryBuilder::CheckSelfOverlap(size_t i, const std::vector<Expr>& strides) 
 
 Expr EntryBuilder::Overlaps(size_t parameter, const Expr& address, const Expr& bytes) {
   const Expr& span = spans_[parameter];
-  Expr condition = And(address < Data(parameter) + MakeCast(kU64, span),
-                       Data(parameter) < address + MakeCast(kU64, bytes));
+  Expr condition = And(address < addresses_[parameter] + MakeCast(kU64, span),
+                       addresses_[parameter] < address + MakeCast(kU64, bytes));
   for (const Expr& size : {span, bytes}) {
     if (!AsInt(size)) condition = And(size > 0, condition);
   }

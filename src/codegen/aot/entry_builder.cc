@@ -49,10 +49,17 @@ Stmt Legalize(const Stmt& body, const Entry& entry) {
   for (const auto& [helper, op] : entry.checked) target.builtins.insert(helper->name);
   for (const auto& [helper, call] : entry.launches) target.builtins.insert(helper->name);
   const PassContext context{target};
-  LoweredFunc func = LoweredFunc().WithBody(MakeKernel("entry", KernelKind::kCompute, body));
+  // The passes would take a variable that nothing allocates for memory.
+  std::vector<Stmt> stmts;
+  for (const auto& [variable, field] : entry.fields) stmts.push_back(MakeAlloc(variable));
+  stmts.push_back(body);
+  LoweredFunc func =
+      LoweredFunc().WithBody(MakeKernel("entry", KernelKind::kCompute, MakeBlock(stmts)));
   for (const Pass& pass : LegalizationPasses()) func = pass.run(func, context);
+  stmts = Statements(Normalize(func, context).body.As<KernelNode>()->body);
+  stmts.erase(stmts.begin(), stmts.begin() + std::ssize(entry.fields));
   VarSet used;
-  return WithoutUnusedParts(Normalize(func, context).body.As<KernelNode>()->body, used);
+  return WithoutUnusedParts(MakeBlock(stmts), used);
 }
 
 }  // namespace
@@ -63,6 +70,7 @@ EntryBuilder::EntryBuilder(const PlannedProgram& program, const FunctionPlan& pl
       plan_(plan),
       has_views_(Contains(func.body, StmtKind::kView)),
       slots_(plan.slot_count),
+      addresses_(plan.parameters.size()),
       spans_(plan.parameters.size()) {
   entry_.plan = &plan;
   entry_.overflow = MakeVariable("overflow", kBool);

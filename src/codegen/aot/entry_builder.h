@@ -37,7 +37,6 @@ class EntryBuilder {
   // entry_arguments.cc
   void CheckArguments();
   Expr Extent(size_t parameter, size_t dimension);
-  Expr Data(size_t parameter);
   std::vector<Expr> DenseStrides(size_t parameter);
   void BindSymbol(ExprId id, const Expr& value, size_t parameter, AotStatus if_negative);
   void CheckExtents(size_t parameter);
@@ -67,7 +66,8 @@ class EntryBuilder {
   std::vector<Expr> slots_;
   // The positions of the tensors among the parameters.
   std::vector<size_t> tensors_;
-  // By parameter, the bytes from a tensor's first element to the end of its last.
+  // By parameter: where a tensor's first element is, and the bytes to the end of its last.
+  std::vector<Expr> addresses_;
   std::vector<Expr> spans_;
 };
 

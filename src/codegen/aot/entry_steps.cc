@@ -104,7 +104,7 @@ void EntryBuilder::Measure(const KernelCall& call, const std::vector<Buffer>& si
         const std::string& name = plan_.parameters[buffer].name;
         FailIf(Checked(Op::kMul, Translate(call.arguments[i].value), bytes) > spans_[buffer],
                AotStatus::kBadLayout, fmt::format("a view runs past the end of '{}'", name));
-        FailIf(Ne(Data(buffer) & (param.type.bytes() - 1), 0), AotStatus::kBadPointer,
+        FailIf(Ne(addresses_[buffer] & (param.type.bytes() - 1), 0), AotStatus::kBadPointer,
                fmt::format("the data of '{}' is misaligned for a view", name));
       }
     }
@@ -136,7 +136,7 @@ std::vector<Expr> EntryBuilder::PlaceWorkspace(const std::vector<Buffer>& sizes)
   FailOnOverflow();
   stmts_.push_back(
       MakeStore(Field(EntryField::kWorkspaceNeeded, kIndex).As<LoadNode>()->buffer, {}, needed));
-  const Expr address = Field(EntryField::kWorkspace, kU64);
+  const Expr address = Name(Field(EntryField::kWorkspace, kU64), "workspace_at");
   FailIf(And(needed > 0, Or(Eq(address, 0), Field(EntryField::kWorkspaceBytes, kIndex) < needed)),
          AotStatus::kNeedsWorkspace, "the workspace is missing or too small");
   for (const size_t i : tensors_) {

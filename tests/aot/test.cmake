@@ -1,0 +1,11 @@
+include(${PROJECT_SOURCE_DIR}/cmake/CodegenKernels.cmake)
+if(NOT TARGET codegen::cli)
+  add_executable(codegen::cli ALIAS codegen_cli)
+endif()
+
+codegen_add_kernels(aot_test aot/checks.ir PREFIX c_)
+if(CODEGEN_LLVM)
+  configure_file(aot/checks.ir object_checks.ir COPYONLY)
+  codegen_add_kernels(aot_test ${CMAKE_CURRENT_BINARY_DIR}/object_checks.ir TARGET llvm PREFIX object_)
+  target_compile_definitions(aot_test PRIVATE CODEGEN_HAS_LLVM)
+endif()
