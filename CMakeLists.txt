@@ -37,7 +37,7 @@ target_link_libraries(codegen_compiler PUBLIC codegen_runtime)
 
 codegen_add_folders(codegen_runtime src/support src/target src/runtime)
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS
-  src/ir/*.cc src/interp/*.cc src/transform/*.cc src/testing/*.cc src/ops/*.cc)
+  src/ir/*.cc src/interp/*.cc src/transform/*.cc src/testing/*.cc src/ops/*.cc src/graph/*.cc)
 target_sources(codegen_compiler PRIVATE ${compiler_sources})
 codegen_add_folders(codegen_compiler src/codegen)
 

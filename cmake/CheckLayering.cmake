@@ -13,6 +13,7 @@ set(below_interp ir runtime ${below_runtime})
 set(below_transform ir target ${below_target})
 set(below_codegen transform runtime ${below_transform})
 set(below_ops codegen ${below_codegen})
+set(below_graph interp codegen ${below_codegen})
 set(below_testing interp ops ${below_ops})
 
 # Reports each include of `file` that `layer`, or a user of the library if that is "", may not have.
