@@ -33,7 +33,7 @@ Target ImaginedTarget(const std::string& name) {
     target.masked_access = true;
   }
   if (name == "wide_types_and_halves") {
-    target.types.insert({kI64, kU64, kF64, kF16, kBF16});
+    target.types.insert({kI16, kU16, kI64, kU64, kF64, kF16, kBF16});
     target.storage_types.insert({kI64, kU64, kF64, kF16, kBF16});
     target.atomic_types.insert(kU64);
     target.builtins = {"fma"};
@@ -62,7 +62,7 @@ void ExpectLegalizes(const conform::Group& group, const Target& target) {
     EXPECT_TRUE(report.passed()) << "after " << pass << ": " << report.ToString();
   };
   for (const LoweredVariant& variant : Lower(func, target, options)) {
-    EXPECT_EQ(FindIllegal(variant.func, target), "");
+    EXPECT_EQ(FindIllegal(variant.func, target), "") << Print(variant.func);
   }
 }
 

@@ -21,7 +21,10 @@ T MathFunction(Op op, T a, T b) {
     case Op::kLog: return std::log(a);
     case Op::kLog2: return std::log2(a);
     case Op::kLog1p: return std::log1p(a);
-    case Op::kPow: return a == 1 || b == 0 ? 1 : std::pow(a, b);
+    case Op::kPow:
+      // glibc's x87 powl loses the sign of the exponent -2^63 if the base is 0 or infinite.
+      if (b != 0 && (a == 0 || std::isinf(a))) return std::pow(static_cast<double>(a), static_cast<double>(b));
+      return a == 1 || b == 0 ? 1 : std::pow(a, b);
     case Op::kSin: return std::sin(a);
     case Op::kCos: return std::cos(a);
     case Op::kTan: return std::tan(a);
