@@ -34,7 +34,7 @@ class ArgumentMaker {
   ArgumentMaker(const LoweredFunc& func, const Sizes& sizes, InputStyle style, uint64_t seed)
       : func_(func),
         style_(style),
-        random_(seed * 4 + static_cast<uint64_t>(style)),
+        seed_(seed * 4 + static_cast<uint64_t>(style)),
         sizes_(sizes.begin(), sizes.end()),
         limits_(FindIndexInputs(func, sizes_)) {}
 
@@ -52,20 +52,27 @@ class ArgumentMaker {
   }
 
  private:
+  // Each parameter has numbers of its own, so it keeps its values when another is removed.
+  Random RandomFor(const Param& param, int attempt = 0) const {
+    uint64_t seed = seed_ * kScalarAttempts + attempt;
+    for (const char c : param.name()) seed = (seed ^ static_cast<uint8_t>(c)) * 0x100000001b3;
+    return Random(seed);
+  }
+
   // Draws again until the preconditions hold. If they never do, the call says which is broken.
   interp::ScalarValues DrawScalars() {
     interp::ScalarValues scalars = sizes_;
     for (int attempt = 0; attempt < kScalarAttempts; ++attempt) {
       for (const Param& param : func_.params) {
         if (!param.scalar || sizes_.contains(param.name())) continue;
+        Random random = RandomFor(param, attempt);
         // An edge in a scalar reaches every output, so most scalars are ordinary.
-        const bool is_tame =
-            attempt % 2 == 1 || (style_ == InputStyle::kEdges && !random_.OneIn(3));
+        const bool is_tame = attempt % 2 == 1 || (style_ == InputStyle::kEdges && !random.OneIn(3));
         const auto limit = limits_.find(param.name());
         scalars[param.name()] =
             limit != limits_.end()
-                ? DrawIndex(param.scalar.type(), limit->second, random_)
-                : DrawValue(param.scalar.type(), is_tame ? InputStyle::kRandom : style_, random_);
+                ? DrawIndex(param.scalar.type(), limit->second, random)
+                : DrawValue(param.scalar.type(), is_tame ? InputStyle::kRandom : style_, random);
       }
       if (std::ranges::count(interp::Evaluate(func_, scalars, func_.preconditions), 0) == 0) break;
     }
@@ -76,12 +83,13 @@ class ArgumentMaker {
     const BufferNode& buffer = *param.buffer;
     Tensor tensor =
         Tensor::Empty(buffer.type, interp::Evaluate(func_, sizes_, buffer.physical_shape()));
+    Random random = RandomFor(param);
     if (param.access == Access::kOut) {
       FillWithPattern(tensor);
     } else if (const auto limit = limits_.find(param.name()); limit != limits_.end()) {
-      FillWithIndices(tensor, limit->second, random_);
+      FillWithIndices(tensor, limit->second, random);
     } else {
-      FillWithValues(tensor, style_, random_);
+      FillWithValues(tensor, style_, random);
     }
     if (buffer.strides.empty()) return tensor;
     return WithStrides(tensor, interp::Evaluate(func_, sizes_, buffer.strides));
@@ -89,7 +97,7 @@ class ArgumentMaker {
 
   const LoweredFunc& func_;
   InputStyle style_;
-  Random random_;
+  uint64_t seed_;
   interp::ScalarValues sizes_;
   std::map<std::string, int64_t> limits_;
 };

@@ -4,6 +4,7 @@
 
 #include "arguments.h"
 #include "codegen/codegen/backend.h"
+#include "codegen/testing/blame.h"
 #include "commands/list.h"
 #include "options.h"
 #include "table.h"
@@ -44,15 +45,24 @@ Checker MakeChecker(const CommandLine& line, const LoweredFunc& func, const Size
   return {func, {ReadArguments(line, ParametersOf(func))}, options};
 }
 
+std::string Describe(const Blame& blame) {
+  if (blame.kind == Blame::Kind::kPass) {
+    return fmt::format("The pass '{}' is at fault. After it: {}", blame.pass, blame.failure);
+  }
+  return blame.kind == Blame::Kind::kNoPass
+             ? "The backend is at fault: every pass keeps the function's meaning."
+             : "This run is too long to interpret after every pass; give a smaller --size.";
+}
+
 // Checks one function on target after target, and prints the table.
 class FunctionCheck {
  public:
-  FunctionCheck(const CommandLine& line, const LoweredFunc& func, const Sizes& sizes,
-                BuildOptions options)
-      : program_{{func}},
+  FunctionCheck(const CommandLine& line, Program program, const Sizes& sizes, BuildOptions options)
+      : program_(std::move(program)),
         options_(std::move(options)),
         is_timed_(line.Has("--time")),
-        checker_(MakeChecker(line, func, sizes)) {
+        checks_passes_(line.Has("--passes")),
+        checker_(MakeChecker(line, program_.functions[0], sizes)) {
     options_.sizes = IndexSizes(sizes, program_);
     rows_.push_back({"target", "result", "worst error", "bound", "at"});
     if (is_timed_) rows_[0].insert(rows_[0].begin() + 2, "time");
@@ -89,12 +99,12 @@ class FunctionCheck {
   void CheckBuilds(const std::string& target) {
     BuildOptions options = options_;
     options.sizes.clear();
-    Module module = Build(program_, target, options);
-    CheckReport report = checker_.Check(module);
+    Module module = BuildOrBlame(target, options);
+    CheckReport report = CheckModule(module, options);
     if (report.passed() && !options_.sizes.empty()) {
       options = options_;
-      module = Build(program_, target, options);
-      CheckReport specialized = checker_.Check(module);
+      module = BuildOrBlame(target, options);
+      CheckReport specialized = CheckModule(module, options);
       if (!specialized.passed() || specialized.worst.error > report.worst.error) {
         report = std::move(specialized);
       }
@@ -103,6 +113,27 @@ class FunctionCheck {
     if (report.passed()) return;
     AddProblem(options.sizes.empty() ? target : target + ", in the variant for --size",
                report.ToString());
+  }
+
+  Module BuildOrBlame(const std::string& target, const BuildOptions& options) {
+    try {
+      return Build(program_, target, options);
+    } catch (const InternalError& error) {
+      const Blame blame = FindBlame(checker_, ResolveTarget(target), options);
+      throw Error(fmt::format("{}\n{}", error.what(), Describe(blame)));
+    }
+  }
+
+  CheckReport CheckModule(const Module& module, const BuildOptions& options) {
+    CheckReport report = checker_.Check(module);
+    if (report.passed() && !checks_passes_) return report;
+    const Blame blame = FindBlame(checker_, ResolveTarget(module.target()), options);
+    if (!report.passed()) {
+      report.failure += "\n" + Describe(blame);
+    } else if (blame.kind != Blame::Kind::kNoPass) {
+      report.failure = Describe(blame);
+    }
+    return report;
   }
 
   void AddRow(const std::string& target, const Module& module, const CheckReport& report) {
@@ -130,6 +161,7 @@ class FunctionCheck {
   Program program_;
   BuildOptions options_;
   bool is_timed_;
+  bool checks_passes_;
   Checker checker_;
   std::vector<TableRow> rows_;
   CheckReport coverage_;
@@ -144,7 +176,7 @@ ExitStatus Check(const CommandLine& line) {
   bool passed = true;
   for (const LoweredFunc& func : program.functions) {
     if (&func != program.functions.data()) fmt::print("\n");
-    FunctionCheck check(line, func, sizes, options);
+    FunctionCheck check(line, {{func}, program.intrinsics}, sizes, options);
     for (const std::string& target : targets) check.Check(target);
     check.Print();
     passed &= check.passed();
@@ -165,6 +197,7 @@ Command CheckCommand() {
            ArgOption(),
            {"--seed", "S", "Seeds the generated inputs (1)"},
            {"--whole", "", "Interpret every element of a large run, not a sample"},
+           {"--passes", "", "Interpret after every pass, even if the target's results match"},
            {"--time", "", "Also time each target"}},
           Check};
 }

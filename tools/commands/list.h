@@ -11,7 +11,9 @@
   X(CheckCommand)           \
   X(BenchCommand)           \
   X(BuildCommand)           \
-  X(ConformCommand)
+  X(ConformCommand)         \
+  X(FuzzCommand)            \
+  X(ReduceCommand)
 // clang-format on
 
 namespace codegen::cli {

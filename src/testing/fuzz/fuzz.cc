@@ -1,0 +1,27 @@
+#include "codegen/testing/fuzz.h"
+
+#include "testing/examiner.h"
+#include "testing/fuzz/random_function.h"
+
+namespace codegen {
+
+TestCase RandomTestCase(uint64_t seed) {
+  TestCase test = RandomFunction(seed);
+  Random random(~seed);
+  test.is_specialized = random.OneIn(8);
+  if (random.OneIn(2)) test.schedule = RandomSchedule(test.func, random);
+  return test;
+}
+
+void Fuzz(const std::string& target, uint64_t first_seed, int64_t count,
+          const std::function<void(const Finding&)>& report, const WorkerOptions& options) {
+  Examiner examiner(target, {}, options);
+  for (int64_t submitted = 0; submitted < count || examiner.pending() > 0;) {
+    while (submitted < count && examiner.pending() < examiner.workers()) {
+      examiner.SubmitRandom(first_seed + submitted++);
+    }
+    report(examiner.Next().finding);
+  }
+}
+
+}  // namespace codegen

@@ -1,0 +1,19 @@
+#pragma once
+
+// The options of commands that run a target in worker processes and leave reproducers.
+
+#include <string>
+
+#include "codegen/testing/fuzz.h"
+#include "command.h"
+
+namespace codegen::cli {
+
+Option JobsOption();
+Option TimeoutOption();
+WorkerOptions ReadWorkerOptions(const CommandLine& line);
+
+// " --plugin LIB.so" for each one given.
+std::string PluginOptionsText(const CommandLine& line);
+
+}  // namespace codegen::cli
