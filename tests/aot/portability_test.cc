@@ -29,6 +29,8 @@ struct Platform {
   std::string emulator;
   // A vector instruction that the disassembly must have.
   std::string instruction;
+
+  friend void PrintTo(const Platform& platform, std::ostream* out) { *out << platform.name; }
 };
 
 std::vector<Platform> Platforms() {
@@ -130,7 +132,9 @@ TEST_P(PortabilityTest, GivesTheSameBytes) {
   if (!platform.instruction.empty()) {
     const std::string code = workshop_.Shell("llvm-objdump-19 -d --mattr=+v k.o");
     EXPECT_TRUE(std::regex_search(code, std::regex(platform.instruction)));
-    EXPECT_EQ(workshop_.Shell("llvm-nm-19 --undefined-only --just-symbol-name k.o"), "");
+    // Even freestanding code gets memset, memcpy and the compiler's own routines.
+    EXPECT_THAT(workshop_.Shell("llvm-nm-19 --undefined-only --just-symbol-name k.o"),
+                testing::MatchesRegex("((memset|memcpy|__[a-z0-9_]+)\n)*"));
   }
   workshop_.WriteDriver(shared().program);
   workshop_.Shell(platform.linker + " driver.c calls.c k.o -o driver -lm");

@@ -4,6 +4,7 @@
 
 #include "codegen/c/codegen_vector_c.h"
 #include "codegen/c/host_compiler.h"
+#include "codegen/cpu/cpu_passes.h"
 #include "codegen/cpu/cpu_target.h"
 #include "runtime/cpu/host_cpu.h"
 
@@ -36,6 +37,7 @@ Target MakeTarget(const TargetSpec& spec) {
   Target target = MakeCpuTarget(spec, KnownCpus().at(CpuOf(spec)));
   // GCC keeps a vector that is wider than a register in memory.
   if (target.vector_bytes > 0) target.max_lanes = target.vector_bytes / kF32.bytes();
+  target.builtins.insert("any");
   return target;
 }
 
@@ -78,7 +80,8 @@ void RegisterCBackend() {
                    .summary = "C with vector extensions, built by the system's compiler",
                    .make_target = MakeTarget,
                    .generate = Generate,
-                   .compile = Compile});
+                   .compile = Compile,
+                   .passes = CpuPasses()});
 }
 
 }  // namespace codegen

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <utility>
+
+#include "codegen/c/instructions.h"
 
 namespace codegen {
 namespace {
@@ -20,20 +21,6 @@ DataType SignedOfWidth(int bits, int lanes) { return WithBits(kI32, bits).WithLa
 
 std::string ForEachLane(DataType type, std::string_view statement) {
   return fmt::format("  for (int i = 0; i < {}; ++i) {}\n", type.lanes, statement);
-}
-
-// GCC 12 widens half a register at a time, and by two steps lane by lane. Empty if x86 has no
-// instruction of this shape.
-std::string X86Widening(DataType to, DataType from) {
-  if (to.bits <= from.bits || to.bytes() < 16 || to.bytes() > 64 || from.bytes() < 4) return "";
-  const auto letter = [](DataType type) { return "bwdq"[std::countr_zero(type.bits / 8U)]; };
-  return fmt::format(
-      "#if defined({}) && __GNUC__ >= 12\n"
-      "  {} result;\n"
-      "  __asm__(\"vpmov{}x{}{} %1, %0\" : \"=v\"(result) : \"vm\"(a));\n"
-      "  return result;\n",
-      to.bytes() == 64 ? "__AVX512BW__" : "__AVX2__", to.ToString(), from.is_signed() ? 's' : 'z',
-      letter(from), letter(to));
 }
 
 }  // namespace
@@ -83,7 +70,7 @@ Code CodeGenVectorC::ResizeIntegers(DataType type, Code value) {
   const std::string direct =
       fmt::format("  return __builtin_convertvector(a, {});\n", PrintType(type));
   const std::string stepwise = "  return " + ConvertInSteps(type, {from, "a"}).text + ";\n";
-  std::string body = X86Widening(type, from);
+  std::string body = WideningInstruction(type, from);
   if (stepwise != direct) {
     body += fmt::format("{} defined(__clang__){}\n{}", body.empty() ? "#if" : "#elif",
                         type.bits < from.bits ? " || defined(__AVX512VL__)" : "", direct);
@@ -141,9 +128,24 @@ Code CodeGenVectorC::CompareInParts(Op op, DataType type, const std::vector<Code
 }
 
 std::string CodeGenVectorC::FunctionName(Op op, DataType type) {
-  if (!type.is_vector()) return CodeGenC::FunctionName(op, type);
   const std::string name = fmt::format("cg_{}_{}", InfoOf(op).name, type.ToString());
   const std::string vector = PrintType(type);
+  const auto define = [&](const std::string& params, std::string body) {
+    if (op == Op::kSqrt) body = SquareRootInstruction(type) + "#else\n" + body + "#endif\n";
+    return Function(name, vector, params, body);
+  };
+  if (!type.is_vector()) {
+    if (!type.is_float()) return CodeGenC::FunctionName(op, type);
+    // These stay built in when the compiler is told that there is no C library.
+    const std::string builtin = fmt::format(
+        "__builtin_{}{}", op == Op::kRound ? "rint" : InfoOf(op).name, type == kF32 ? "f" : "");
+    return op == Op::kSqrt ? define(vector + " a", "  return " + builtin + "(a);\n") : builtin;
+  }
+  if (op == Op::kAny) {
+    return Function(name, "bool", vector + " a",
+                    fmt::format("  {} bits = 0;\n{}  return bits != 0;\n",
+                                PrintType(type.element()), ForEachLane(type, "bits |= a[i];")));
+  }
   if (op == Op::kSelect) {
     const std::string mask = PrintType(SignedOfWidth(type.bits, type.lanes));
     return Function(
@@ -159,8 +161,8 @@ std::string CodeGenVectorC::FunctionName(Op op, DataType type) {
   }
   const std::string step =
       fmt::format("a[i] = {}({});", FunctionName(op, type.element()), fmt::join(lanes, ", "));
-  return Function(name, vector, fmt::format("{}", fmt::join(params, ", ")),
-                  ForEachLane(type, step) + "  return a;\n");
+  return define(fmt::format("{}", fmt::join(params, ", ")),
+                ForEachLane(type, step) + "  return a;\n");
 }
 
 Code CodeGenVectorC::PrintVector(DataType type, const std::vector<Code>& lanes) {
@@ -188,6 +190,17 @@ Code CodeGenVectorC::PrintShuffle(DataType type, std::vector<Code> values,
   if (values.size() == 1) values.assign(2, Reuse(values[0]));
   for (const int lane : lanes) values.push_back(PrintInt(kI32, lane));
   return Code::Call(type, "__builtin_shufflevector", values);
+}
+
+// C lets a compiler assume that memory is seen under one type.
+Code CodeGenVectorC::GetBufferRef(const Buffer& buffer, const Code& index) {
+  const Buffer& base = BaseOf(buffer);
+  const auto param = std::ranges::find(kernel().params, base, &Param::buffer);
+  const bool is_aliased = param != kernel().params.end() &&
+                          kernel().signature.params[param - kernel().params.begin()].is_aliased;
+  if (!is_aliased && base->type == buffer->type) return CodeGenC::GetBufferRef(buffer, index);
+  const DataType type = Concrete(buffer->type);
+  return {type, fmt::format("(({}*){})[{}]", UnalignedType(type), NameOf(buffer), index.text)};
 }
 
 Code CodeGenVectorC::PrintVectorLoad(const Buffer& buffer, const Expr& first, DataType type) {
@@ -219,7 +232,7 @@ Code CodeGenVectorC::VisitExpr_(const LoadNode* node) {
   const Code mask = PrintMask(node->mask);
   const std::string name =
       Function("cg_load_masked_" + type.ToString(), PrintType(type),
-               fmt::format("const {}* from, int64_t first, {} mask", PrintType(type.element()),
+               fmt::format("const {}* from, int64_t first, {} mask", UnalignedType(type.element()),
                            PrintType(mask.type)),
                fmt::format("  {} value = {{0}};\n{}  return value;\n", PrintType(type),
                            ForEachLane(type, "if (mask[i]) value[i] = from[first + i];")));
@@ -234,8 +247,8 @@ void CodeGenVectorC::VisitStmt_(const StoreNode* node) {
   const DataType type = value.type;
   const std::string name =
       Function("cg_store_masked_" + type.ToString(), "void",
-               fmt::format("{}* to, int64_t first, {} mask, {} value", PrintType(type.element()),
-                           PrintType(mask.type), PrintType(type)),
+               fmt::format("{}* to, int64_t first, {} mask, {} value",
+                           UnalignedType(type.element()), PrintType(mask.type), PrintType(type)),
                ForEachLane(type, "if (mask[i]) to[first + i] = value[i];"));
   Line(Code::Call(type, name, {{type, NameOf(node->buffer)}, PrintIndex(first), mask, value}).text +
        ";");

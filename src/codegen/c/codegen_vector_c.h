@@ -24,6 +24,7 @@ class CodeGenVectorC : public CodeGenC {
   Code PrintBroadcast(DataType type, Code value) override;
   Code PrintShuffle(DataType type, std::vector<Code> values,
                     const std::vector<int>& lanes) override;
+  Code GetBufferRef(const Buffer& buffer, const Code& index) override;
   Code PrintVectorLoad(const Buffer& buffer, const Expr& first, DataType type) override;
   void PrintVectorStore(const Buffer& buffer, const Expr& first, Code value) override;
 

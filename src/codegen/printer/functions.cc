@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codegen/ir/make.h"
 #include "codegen/printer/printer.h"
 #include "ir/analysis.h"
 
@@ -19,6 +20,24 @@ bool IsNameOrNumber(std::string_view text) {
 bool IsUsed(const Param& param, const FreeUses& uses) {
   return param.buffer ? uses.Reads(param.buffer) || uses.Writes(param.buffer)
                       : uses.Uses(param.scalar);
+}
+
+// A task's loop runs from `begin` to `end`, so what only its own bounds use is not needed.
+Stmt WithoutTaskCount(const Stmt& body) {
+  std::vector<Stmt> stmts = Statements(body);
+  VarSet used;
+  for (size_t i = stmts.size(); i-- > 0;) {
+    const Stmt stmt = std::exchange(stmts[i], {});
+    if (const auto* let = stmt.As<LetNode>(); let && !used.contains(let->var.get())) continue;
+    stmts[i] = stmt;
+    if (const auto* loop = stmt.As<ForNode>(); loop != nullptr && IsGroup(loop->axis.binding)) {
+      Axis axis = loop->axis;
+      axis.end = axis.begin;
+      stmts[i] = MakeFor(std::move(axis), loop->parallel, loop->body);
+    }
+    for (const Var& var : FindFreeUses(stmts[i]).vars) used.insert(var.get());
+  }
+  return MakeBlock(std::move(stmts));
 }
 
 }  // namespace
@@ -40,7 +59,7 @@ NameTable CodeGenC::Printer::NewNameTable() {
 }
 
 void CodeGenC::Printer::PrintHelper(const Helper& helper) {
-  const auto [entry, is_new] = helper_names.try_emplace({helper, kernel->index_bits});
+  const auto [entry, is_new] = helper_names.try_emplace({helper, kernel.index_bits});
   if (!is_new) return;
   entry->second = names.Take(helper->name);
   names.EnterScope();
@@ -79,7 +98,8 @@ CodeGenC::~CodeGenC() = default;
 
 void CodeGenC::AddFunction(const Kernel& kernel) {
   Printer& p = *printer_;
-  p.kernel = &kernel;
+  p.kernel = kernel;
+  if (p.target.execution == Execution::kTasks) p.kernel.body = WithoutTaskCount(kernel.body);
   p.vars.clear();
   p.buffers.clear();
   p.view_bases.clear();
@@ -90,8 +110,8 @@ void CodeGenC::AddFunction(const Kernel& kernel) {
   p.names.EnterScope();
   for (const Param& param : kernel.params) NameOf(param);
   Line("");
-  OpenKernel(kernel);
-  VisitStmt(kernel.body);
+  OpenKernel(p.kernel);
+  VisitStmt(p.kernel.body);
   Close();
   p.names.LeaveScope();
 }
@@ -149,7 +169,7 @@ bool CodeGenC::IsReserved(std::string_view name) const {
 
 const Target& CodeGenC::target() const { return printer_->target; }
 const Dialect& CodeGenC::dialect() const { return printer_->dialect; }
-const Kernel& CodeGenC::kernel() const { return *printer_->kernel; }
+const Kernel& CodeGenC::kernel() const { return printer_->kernel; }
 
 DataType CodeGenC::Concrete(DataType type) const {
   if (type.is_index()) return (kernel().index_bits == 32 ? kI32 : kI64).WithLanes(type.lanes);

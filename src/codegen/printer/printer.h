@@ -70,7 +70,7 @@ class CodeGenC::Printer {
   std::map<std::pair<Helper, int /*index_bits*/>, std::string> helper_names;
 
   // The kernel.
-  const Kernel* kernel = nullptr;
+  Kernel kernel;
   std::unordered_map<const VarNode*, Code> vars;
   std::unordered_map<Buffer, std::string> buffers;
   std::unordered_map<Buffer, Buffer> view_bases;

@@ -182,6 +182,15 @@ std::string CodeGenC::FunctionName(Op op, DataType type) {
   std::string name = OverloadedName(op, type);
   if (!dialect().typed_functions) return name;
   const std::string c_type = PrintType(type);
+  if (op == Op::kAny) {
+    std::vector<std::string> lanes;
+    for (int lane = 0; lane < type.lanes; ++lane)
+      lanes.push_back(PrintLane({type, "a"}, lane).text);
+    name = "cg_any_" + type.ToString();
+    Declare(name, fmt::format("{}bool {}({} a) {{\n  return {};\n}}", dialect().helper_qualifier,
+                              name, c_type, fmt::join(lanes, " || ")));
+    return name;
+  }
   if (type.is_integer() && !type.is_vector() && (op == Op::kMin || op == Op::kMax)) {
     name = fmt::format("cg_{}_{}", name, type.ToString());
     Declare(name,

@@ -1,0 +1,50 @@
+#include "codegen/c/instructions.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <string_view>
+
+namespace codegen {
+namespace {
+
+std::string InPlace(std::string_view condition, std::string_view instruction, char registers) {
+  return fmt::format("#elif {}\n  __asm__(\"{}\" : \"+{}\"(a));\n  return a;\n", condition,
+                     instruction, registers);
+}
+
+}  // namespace
+
+std::string WideningInstruction(DataType to, DataType from) {
+  if (to.bits <= from.bits || to.bytes() < 16 || to.bytes() > 64 || from.bytes() < 4) return "";
+  const auto letter = [](DataType type) { return "bwdq"[std::countr_zero(type.bits / 8U)]; };
+  return fmt::format(
+      "#if defined({}) && __GNUC__ >= 12\n"
+      "  {} result;\n"
+      "  __asm__(\"vpmov{}x{}{} %1, %0\" : \"=v\"(result) : \"vm\"(a));\n"
+      "  return result;\n",
+      to.bytes() == 64 ? "__AVX512BW__" : "__AVX2__", to.ToString(), from.is_signed() ? 's' : 'z',
+      letter(from), letter(to));
+}
+
+std::string SquareRootInstruction(DataType type) {
+  std::string text =
+      "#if __has_builtin(__builtin_elementwise_sqrt)\n  return __builtin_elementwise_sqrt(a);\n";
+  const char precision = type.bits == 32 ? 's' : 'd';
+  if (!type.is_vector()) {
+    text += InPlace("defined(__AVX__)", fmt::format("vsqrts{} %0, %0, %0", precision), 'x');
+    text += InPlace("defined(__SSE2__)", fmt::format("sqrts{} %0, %0", precision), 'x');
+    text += InPlace("defined(__aarch64__)", fmt::format("fsqrt %{0}0, %{0}0", precision), 'w');
+    return text + InPlace("__riscv_flen >= 64", fmt::format("fsqrt.{} %0, %0", precision), 'f');
+  }
+  if (type.bytes() < 16 || type.bytes() > 64) return text;
+  const std::string packed = fmt::format("sqrtp{} %0, %0", precision);
+  text +=
+      InPlace(type.bytes() == 64 ? "defined(__AVX512F__)" : "defined(__AVX__)", "v" + packed, 'v');
+  if (type.bytes() > 16) return text;
+  text += InPlace("defined(__SSE2__)", packed, 'x');
+  return text + InPlace("defined(__aarch64__)",
+                        fmt::format("fsqrt %0.{0}{1}, %0.{0}{1}", type.lanes, precision), 'w');
+}
+
+}  // namespace codegen
