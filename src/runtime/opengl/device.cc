@@ -82,11 +82,17 @@ void GLDevice::Download(Memory& from, size_t offset, std::span<std::byte> to) {
   if (to.empty()) return;
   context_->Run("downloading a tensor", [&] {
     const Api& gl = context_->gl();
-    gl.BindBuffer(GL_COPY_READ_BUFFER, GLMemory::From(from, *context_).BufferToRead());
-    const void* mapped = gl.MapBufferRange(GL_COPY_READ_BUFFER, static_cast<GLintptr>(offset),
-                                           std::ssize(to), GL_MAP_READ_BIT);
+    const GLuint source = GLMemory::From(from, *context_).BufferToRead();
+    // A driver may move a buffer that is mapped for reading to host memory, where later kernels
+    // would find it slow. So only a copy is mapped.
+    const Object staging = MakeBufferObject(*context_, std::ssize(to), GL_STREAM_READ);
+    gl.BindBuffer(GL_COPY_READ_BUFFER, source);
+    gl.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, static_cast<GLintptr>(offset),
+                         0, std::ssize(to));
+    const void* mapped =
+        gl.MapBufferRange(GL_COPY_WRITE_BUFFER, 0, std::ssize(to), GL_MAP_READ_BIT);
     if (mapped != nullptr) std::memcpy(to.data(), mapped, to.size());
-    if (mapped == nullptr || gl.UnmapBuffer(GL_COPY_READ_BUFFER) != GL_TRUE) {
+    if (mapped == nullptr || gl.UnmapBuffer(GL_COPY_WRITE_BUFFER) != GL_TRUE) {
       context_->CheckErrors("mapping a buffer");
       throw Error(fmt::format("{} has lost the contents of a buffer", info().name));
     }

@@ -17,6 +17,17 @@ constexpr size_t kMaxForms = 3;
 
 }  // namespace
 
+Object MakeBufferObject(Context& context, int64_t bytes, GLenum usage) {
+  const Api& gl = context.gl();
+  GLuint name = 0;
+  gl.GenBuffers(1, &name);
+  Object buffer(context, ObjectKind::kBuffer, name);
+  gl.BindBuffer(GL_COPY_WRITE_BUFFER, name);
+  gl.BufferData(GL_COPY_WRITE_BUFFER, bytes, nullptr, usage);
+  context.CheckErrors(fmt::format("allocating {} bytes", bytes));
+  return buffer;
+}
+
 GLMemory::GLMemory(Context& context, size_t bytes)
     : Memory(bytes), context_(context.shared_from_this()) {}
 
@@ -115,16 +126,7 @@ void GLMemory::InvalidateTextures() {
 }
 
 void GLMemory::Flush() {
-  if (!buffer_) {
-    const Api& gl = context_->gl();
-    GLuint name = 0;
-    gl.GenBuffers(1, &name);
-    Object buffer(*context_, ObjectKind::kBuffer, name);
-    gl.BindBuffer(GL_COPY_WRITE_BUFFER, name);
-    gl.BufferData(GL_COPY_WRITE_BUFFER, capacity(), nullptr, GL_DYNAMIC_COPY);
-    context_->CheckErrors(fmt::format("allocating {} bytes", capacity()));
-    buffer_ = std::move(buffer);
-  }
+  if (!buffer_) buffer_ = MakeBufferObject(*context_, capacity(), GL_DYNAMIC_COPY);
   if (newest_) newest_->WriteTo(buffer_.name());
   newest_ = nullptr;
 }

@@ -9,6 +9,9 @@
 
 namespace codegen::opengl {
 
+// A new buffer, left bound to GL_COPY_WRITE_BUFFER.
+Object MakeBufferObject(Context& context, int64_t bytes, GLenum usage);
+
 // Bytes that are a buffer object or a texture of any format, as each kernel needs them. A form
 // stays valid until another is written, so a tensor that is only read is converted once.
 // Apart from the destructor, all of this is for use inside Context::Run.
