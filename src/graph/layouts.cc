@@ -1,0 +1,144 @@
+// A contraction runs fastest with its weights' own axis along memory: the weights can then be
+// packed once, and the other operand is only broadcast. What reads the result follows suit.
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "codegen/ir/make.h"
+#include "codegen/ir/visitor.h"
+#include "graph/passes.h"
+
+namespace codegen::graph {
+namespace {
+
+// A shorter axis would leave most of a vector empty.
+constexpr int64_t kShortestInnermost = 16;
+
+template <typename Item>
+std::vector<Item> MovedLast(std::vector<Item> items, size_t position) {
+  std::rotate(items.begin() + position, items.begin() + position + 1, items.end());
+  return items;
+}
+
+// The last position whose extent is not 1, which is the one that runs along memory.
+size_t LastLong(const std::vector<Expr>& shape) {
+  size_t position = shape.size() - 1;
+  while (position > 0 && AsInt(shape[position]) == 1) --position;
+  return position;
+}
+
+class LayoutChooser : private IRMutator {
+ public:
+  explicit LayoutChooser(const Dataflow& flow) : flow_(flow), result_(flow.WithoutNodes()) {
+    for (const auto& [name, value] : flow.outputs) row_major_.insert(value.get());
+    for (const Node& node : flow.nodes()) {
+      if (node.kind == Node::Kind::kMap) continue;
+      for (const Buffer& source : node.sources) row_major_.insert(source.get());
+    }
+  }
+
+  Dataflow Run() && {
+    for (const Node& node : flow_.nodes()) {
+      if (node.kind == Node::Kind::kMap && !node.formula.axes.empty()) {
+        AddMap(node);
+      } else {
+        result_.Add(node);
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void AddMap(const Node& node) {
+    const Buffer& value = node.result();
+    const std::vector<Axis>& axes = node.formula.axes;
+    const bool is_contraction = node.formula.is_contraction();
+    size_t innermost = LastLong(value->shape);
+    if (!row_major_.contains(value.get())) {
+      innermost = (is_contraction ? WeightsAxis(node) : FollowedAxis(node)).value_or(innermost);
+    }
+    const bool is_moved = innermost != LastLong(value->shape);
+    along_ = axes[innermost].var;
+    const Expr element =
+        is_contraction || is_moved ? VisitExpr(node.formula.value) : node.formula.value;
+    if (!is_moved) {
+      result_.Add(MakeMapNode(node.label, value, {axes, element}));
+      return;
+    }
+    const Buffer stored = MakeValue(value->type, MovedLast(value->shape, innermost));
+    result_.Add(MakeMapNode(node.label, stored, {MovedLast(axes, innermost), element}));
+    const Expr view = MakeLoad(stored, MovedLast(IndicesOver(axes), innermost));
+    result_.Add(MakeMapNode(node.label, value, {axes, view}));
+    moved_[value.get()] = innermost;
+  }
+
+  bool IsWeights(const Expr& load) const {
+    return flow_.NodeOf(load.As<LoadNode>()->buffer).kind == Node::Kind::kConstant;
+  }
+
+  // The last long axis that moves the weights and nothing else.
+  std::optional<size_t> WeightsAxis(const Node& node) const {
+    const std::vector<Expr> loads = LoadsInReduces(node.formula.value);
+    for (size_t i = node.formula.axes.size(); i-- > 0;) {
+      const Axis& axis = node.formula.axes[i];
+      const auto is_right = [&](const Expr& load) {
+        return Uses(load, axis.var) == IsWeights(load);
+      };
+      if (ConstantExtent(axis) >= kShortestInnermost && std::ranges::all_of(loads, is_right))
+        return i;
+    }
+    return std::nullopt;
+  }
+
+  // The axis that walks along the memory of the first source that has been moved.
+  std::optional<size_t> FollowedAxis(const Node& node) const {
+    std::optional<size_t> followed;
+    ForEachExpr(node.formula.value, [&](const Expr& expr) {
+      const auto* load = expr.As<LoadNode>();
+      if (followed || load == nullptr || !moved_.contains(load->buffer.get())) return;
+      const Expr& index = load->indices[moved_.at(load->buffer.get())];
+      for (size_t i = 0; i < node.formula.axes.size(); ++i) {
+        if (Uses(index, node.formula.axes[i].var)) followed = i;
+      }
+    });
+    return followed;
+  }
+
+  using IRMutator::VisitExpr_;
+  // Reads weights from a copy in which `along_` runs along memory.
+  Expr VisitExpr_(const LoadNode* node) override {
+    const auto moves = [&](const Expr& index) { return Uses(index, along_); };
+    if (!IsWeights(Expr(node)) || !AreLinear(node->indices) ||
+        std::ranges::count_if(node->indices, moves) != 1) {
+      return Expr(node);
+    }
+    const size_t axis = std::ranges::find_if(node->indices, moves) - node->indices.begin();
+    if (axis >= LastLong(node->buffer->shape)) return Expr(node);
+    Buffer& packed = packed_[{node->buffer.get(), axis}];
+    if (!packed) {
+      const Tensor& weights = flow_.NodeOf(node->buffer).constant;
+      const Tensor view(weights.device(), weights.memory(), weights.type(),
+                        MovedLast(weights.shape(), axis), MovedLast(weights.strides(), axis),
+                        weights.byte_offset());
+      packed = MakeValue(weights.type(), ExtentsOf(view.shape()));
+      result_.Add(MakeConstantNode(packed, view));
+    }
+    return MakeLoad(packed, MovedLast(node->indices, axis));
+  }
+
+  const Dataflow& flow_;
+  Dataflow result_;
+  // The tensors whose memory is seen by more than formulas.
+  BufferSet row_major_;
+  std::unordered_map<const BufferNode*, size_t> moved_;
+  std::map<std::pair<const BufferNode*, size_t>, Buffer> packed_;
+  Var along_;
+};
+
+}  // namespace
+
+Dataflow ChooseLayouts(const Dataflow& flow) { return LayoutChooser(flow).Run(); }
+
+}  // namespace codegen::graph
