@@ -47,6 +47,8 @@ foreach(part IN LISTS parts)
   include(${part})
 endforeach()
 
+include(python/python.cmake)
+
 if(CODEGEN_TESTS)
   enable_testing()
   add_subdirectory(tests)
