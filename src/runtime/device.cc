@@ -31,6 +31,7 @@ std::shared_ptr<Memory> Device::Slice(const std::shared_ptr<Memory>& /*memory*/,
 }
 
 std::shared_ptr<Memory> Device::AllocatePadded(int64_t bytes) {
+  RequireSameProcess(*this);
   const uint64_t limit = std::min<uint64_t>(info().max_allocation_bytes, kMaxTensorBytes);
   if (bytes < 0 || static_cast<uint64_t>(bytes) > limit) {
     throw Error(fmt::format("cannot allocate {} bytes on {}, whose limit is {}", bytes, info().name,
@@ -43,6 +44,7 @@ std::shared_ptr<Memory> Device::AllocatePadded(int64_t bytes) {
 }
 
 void Device::Synchronize() {
+  RequireSameProcess(*this);
   Wait();
   // Held throughout, so that no thread returns while another is still reading its status.
   const std::lock_guard lock(state_->mutex);

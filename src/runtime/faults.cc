@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/support/error.h"
+
 namespace codegen {
 
 FaultStatus::FaultStatus(Device& device, std::vector<std::string> messages)
@@ -19,6 +21,11 @@ std::string FaultStatus::Take(Device& device) const {
   device.Zero(*memory_);
   if (code > messages_.size()) return fmt::format("a kernel raised the unknown fault {}", code);
   return messages_[code - 1];
+}
+
+void RequireSameProcess(const Device& device) {
+  if (device.is_host() || device.state().process == getpid()) return;
+  throw Error(fmt::format("{} cannot be used after a fork", device.info().name));
 }
 
 void Device::State::Watch(const std::shared_ptr<FaultStatus>& status) {

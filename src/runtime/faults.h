@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <memory>
 #include <mutex>
 #include <set>
@@ -33,6 +35,11 @@ struct Device::State {
   std::vector<std::shared_ptr<FaultStatus>> watched;
   // The backends whose drivers have opened this device. Empty for an adopted one.
   std::set<std::string> backends;
+  pid_t process = getpid();
 };
+
+// A driver's threads do not survive a fork, and a call that waited for them would hang. So this
+// throws Error in the child, unless the device is the host.
+void RequireSameProcess(const Device& device);
 
 }  // namespace codegen

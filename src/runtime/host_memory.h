@@ -1,25 +1,14 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <utility>
-
-#include "codegen/runtime/device.h"
+#include "codegen/runtime/driver_support.h"
 
 namespace codegen {
 
-// Bytes of the host's, which `owner` may keep alive.
-class HostMemory final : public Memory {
+class HostMemory final : public PointerMemory {
  public:
-  HostMemory(std::byte* data, size_t bytes, std::shared_ptr<void> owner = nullptr)
-      : Memory(bytes), data_(data), owner_(std::move(owner)) {}
+  using PointerMemory::PointerMemory;
 
-  std::byte* host_data() const override { return data_; }
-  Address address() const override { return {nullptr, reinterpret_cast<uintptr_t>(data_)}; }
-
- private:
-  std::byte* data_;
-  std::shared_ptr<void> owner_;
+  std::byte* host_data() const override { return Of(*this); }
 };
 
 }  // namespace codegen

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "codegen/runtime/device.h"
+#include "runtime/faults.h"
 #include "runtime/strides.h"
 
 namespace codegen {
@@ -50,6 +51,8 @@ Tensor AllocateStrided(DataType type, Shape shape, Shape strides, std::shared_pt
 void Transfer(const Tensor& to, const Tensor& from) {
   if (to.size() == 0) return;
   Device& source = *from.device();
+  RequireSameProcess(source);
+  RequireSameProcess(*to.device());
   const bool dense = to.is_dense() && from.is_dense();
   if (source.is_host()) {
     return to.device()->is_host() ? CopyElements(to, from) : UploadElements(to, from);

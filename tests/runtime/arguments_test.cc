@@ -9,7 +9,7 @@ namespace {
 
 using testing::ElementsAre;
 
-constexpr const char* kProgram = R"(
+constexpr const char* kCalledProgram = R"(
 func add_one(x: f32[n], out y: f32[n]) { parallel i in 0..n { y[i] = x[i] + 1.0 } }
 func rows(x: f32[n, c], bias: f32[c], k: i8, out y: f32[n, c]) {
   parallel i in 0..n, j in 0..c { y[i, j] = x[i, j] + bias[j] * f32(k) }
@@ -30,7 +30,7 @@ class Calls : public TargetTest {
   const Module& module() {
     static std::map<std::string, Module> modules;
     if (!modules.contains(GetParam()))
-      modules.emplace(GetParam(), Build(Parse(kProgram), GetParam()));
+      modules.emplace(GetParam(), Build(Parse(kCalledProgram), GetParam()));
     return modules.at(GetParam());
   }
   std::vector<float> Call(const std::string& name, const Arguments& arguments) {

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kProgram = R"(
+constexpr const char* kSavedProgram = R"(
 func lookup(table: f32[m], ids: i32[n], scale: f32, out y: f32[n]) where m > 0 {
   parallel i in 0..n { y[i] = table[index(ids[i])] * scale }
 })";
@@ -27,7 +27,7 @@ class ModuleFiles : public TargetTest {
   ~ModuleFiles() override { fs::remove_all(folder_); }
 
   std::string Saved() {
-    Build(Parse(kProgram), GetParam()).Save(path_);
+    Build(Parse(kSavedProgram), GetParam()).Save(path_);
     return ReadFile(path_, kMaxModuleBytes);
   }
 
@@ -40,7 +40,7 @@ TEST_P(ModuleFiles, KeepCodeChecksAndFaults) {
   const std::string contents = Saved();
   EXPECT_TRUE(contents == Saved());
   const Module module = Module::Load(path_);
-  EXPECT_EQ(module.source(), Emit(Parse(kProgram), ResolveTarget(GetParam())));
+  EXPECT_EQ(module.source(), Emit(Parse(kSavedProgram), ResolveTarget(GetParam())));
   const auto look_up = [&](const std::vector<float>& table, int id) {
     return ValuesOf<float>(module["lookup"](
         {{"table", Floats(table)}, {"ids", TensorOf<int32_t>({id})}, {"scale", 2}})[0]);
@@ -52,8 +52,11 @@ TEST_P(ModuleFiles, KeepCodeChecksAndFaults) {
 
 TEST_P(ModuleFiles, RunInAProgramWithoutTheCompiler) {
   Saved();
-  const fs::path program = BinaryDir() / "bin" / "runtime_alone";
-  EXPECT_EQ(std::system(fmt::format("'{}' '{}'", program.string(), path_.string()).c_str()), 0);
+  for (const char* name : {"runtime_alone", "from_c"}) {
+    const fs::path program = BinaryDir() / "bin" / name;
+    EXPECT_EQ(std::system(fmt::format("'{}' '{}'", program.string(), path_.string()).c_str()), 0)
+        << name;
+  }
 }
 
 TEST_P(ModuleFiles, AreRefusedWhenDamaged) {
@@ -63,7 +66,7 @@ TEST_P(ModuleFiles, AreRefusedWhenDamaged) {
     Module::Load(path_);
   };
   EXPECT_ERROR(load(""), "lookup.cgm: it is not a codegen module");
-  EXPECT_ERROR(load(kProgram), "not a codegen module");
+  EXPECT_ERROR(load(kSavedProgram), "not a codegen module");
   EXPECT_ERROR(load(contents + "\n"), "too long");
   EXPECT_ERROR(load(std::string(contents).replace(8, 1, "\2")), "format version 2");
   for (size_t at = 1; at < contents.size(); at += 1 + at / 16) {

@@ -7,3 +7,9 @@ endforeach()
 add_executable(runtime_alone runtime/standalone/runtime_alone.cc)
 target_link_libraries(runtime_alone PRIVATE codegen::runtime ${CMAKE_DL_LIBS})
 add_dependencies(runtime_test runtime_alone)
+
+add_executable(from_c runtime/standalone/from_c.c)
+target_link_libraries(from_c PRIVATE codegen::runtime)
+# The sanitizers' flags and libraries come with C++.
+set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
+add_dependencies(runtime_test from_c)

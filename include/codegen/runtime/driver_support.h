@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "codegen/runtime/device.h"
 #include "codegen/support/error.h"
@@ -41,6 +42,24 @@ class SharedLibrary {
 // The error for generated code that a compiler rejects. Under each line of `log` that names a line
 // of `source`, it quotes that line. `compiler` starts the message: "the OpenCL driver".
 Error BuildFailure(std::string_view compiler, std::string_view log, std::string_view source);
+
+// Bytes at an address in the space that the host and its devices share, which `owner` may keep
+// alive. The host need not be able to read them.
+class PointerMemory : public Memory {
+ public:
+  PointerMemory(std::byte* data, size_t bytes, std::shared_ptr<void> owner)
+      : Memory(bytes), data_(data), owner_(std::move(owner)) {}
+
+  // The address of `memory`, which must be of this class.
+  static std::byte* const& Of(const Memory& memory) {
+    return static_cast<const PointerMemory&>(memory).data_;
+  }
+  Address address() const override { return {nullptr, reinterpret_cast<uintptr_t>(data_)}; }
+
+ private:
+  std::byte* data_;
+  std::shared_ptr<void> owner_;
+};
 
 // A device whose kernels work on the host's memory, and have finished when Launch returns. Tensors
 // pass between such devices with no copy. A subclass supplies Load.

@@ -65,7 +65,8 @@ void CodeGenCUDA::OpenKernel(const Kernel& kernel) {
   std::vector<std::string> params;
   for (size_t i = 0; i < kernel.params.size(); ++i) {
     const KernelParam& param = kernel.signature.params[i];
-    const char* pointer = param.is_aliased ? "*" : "* __restrict__";
+    // What is read through __restrict__ may be kept across a barrier, so only inputs have it.
+    const char* pointer = param.access == Access::kIn && !param.is_aliased ? "* __restrict__" : "*";
     params.push_back(fmt::format("\n    {}{}{} {}", param.access == Access::kIn ? "const " : "",
                                  PrintType(param.type), kernel.params[i].buffer ? pointer : "",
                                  NameOf(kernel.params[i])));
@@ -134,9 +135,9 @@ Code CodeGenCUDA::PrintVector(DataType type, const std::vector<Code>& lanes) {
 }
 
 void CodeGenCUDA::DeclareArray(const Buffer& buffer, int64_t elements) {
-  Line(fmt::format("{}{} {}[{}];",
-                   buffer->scope == Scope::kShared ? "__shared__ __align__(16) " : "",
-                   PrintType(buffer->type), NameOf(buffer), elements));
+  Line(fmt::format("{}__align__(16) {} {}[{}];",
+                   buffer->scope == Scope::kShared ? "__shared__ " : "", PrintType(buffer->type),
+                   NameOf(buffer), elements));
 }
 
 // The Target has no unaligned access, so each of these two is one instruction.

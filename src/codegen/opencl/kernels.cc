@@ -89,9 +89,12 @@ std::vector<std::string> CodeGenOpenCL::DeclareParameter(const Param& param,
     return {fmt::format("const {} cg_{}", type == kBool ? "uchar" : "ushort", name)};
   }
   if (!opencl::IsImage(description)) {
-    return {fmt::format("__global {}{}* {}{}", description.access == Access::kIn ? "const " : "",
+    const bool is_input = description.access == Access::kIn;
+    // What is read through `restrict` may be kept across a barrier.
+    const bool is_shared = !is_input && Contains(kernel().body, StmtKind::kBarrier);
+    return {fmt::format("__global {}{}* {}{}", is_input ? "const " : "",
                         IsStoredHalf(type) ? "half" : PrintType(type),
-                        description.is_aliased ? "" : "restrict ", name)};
+                        description.is_aliased || is_shared ? "" : "restrict ", name)};
   }
   if (type.bits == 64) {
     throw UnsupportedError("64-bit images",

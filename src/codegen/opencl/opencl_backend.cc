@@ -13,6 +13,8 @@ namespace {
 using opencl::Capabilities;
 
 constexpr int kMaxGroupSize = 1024;
+constexpr int64_t kLeastLocalBytes = 32768;
+constexpr int64_t kDriverLocalBytes = 256;
 constexpr int64_t kMesaLoopTrips = 65535;
 
 Capabilities PortableDevice() {
@@ -100,7 +102,9 @@ Target MakeTarget(const TargetSpec& spec) {
 
   target.max_group_size = std::min(device.max_group_size, kMaxGroupSize);
   target.max_groups = std::numeric_limits<int32_t>::max();
-  target.shared_bytes = device.local_bytes;
+  // NVIDIA's driver takes a few bytes for itself. Every device must offer kLeastLocalBytes.
+  target.shared_bytes = std::max(device.local_bytes - kDriverLocalBytes,
+                                 std::min(device.local_bytes, kLeastLocalBytes));
   target.partial_groups = IsUsed(spec, "partial_groups", device.Has(opencl::kPartialGroups));
   if (IsUsed(spec, "subgroups", device.Has(opencl::kSubgroups))) {
     target.subgroup_size = opencl::kSubgroupSize;

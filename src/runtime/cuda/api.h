@@ -35,12 +35,11 @@ struct Entry {
 using Stream = CUstream_st*;
 using Pointer = std::byte*;
 
-// Contexts, modules and functions are `void*`, and devices `int`.
+// Contexts, modules and functions are `void*`, and a device is its ordinal.
 struct Api {
   Entry<unsigned> init{"cuInit"};
   Entry<int*> driver_version{"cuDriverGetVersion"};
   Entry<int*> device_count{"cuDeviceGetCount"};
-  Entry<int*, int> get_device{"cuDeviceGet"};
   Entry<char*, int, int> device_name{"cuDeviceGetName"};
   Entry<int*, int, int> device_attribute{"cuDeviceGetAttribute"};
   Entry<size_t*, int> device_memory{"cuDeviceTotalMem_v2"};
@@ -61,8 +60,8 @@ struct Api {
   Entry<void**, const void*> load_module{"cuModuleLoadData"};
   Entry<void*> unload_module{"cuModuleUnload"};
   Entry<void**, void*, const char*> get_function{"cuModuleGetFunction"};
-  Entry<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, void**,
-        void**>
+  Entry<void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,
+        const void**, void**>
       launch{"cuLaunchKernel"};
 
   Api() { init(0); }

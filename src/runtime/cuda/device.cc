@@ -1,4 +1,3 @@
-#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -47,22 +46,6 @@ struct Queue {
   }
 };
 
-class CudaMemory final : public Memory {
- public:
-  CudaMemory(Pointer data, size_t bytes, std::shared_ptr<void> owner)
-      : Memory(bytes), data_(data), owner_(std::move(owner)) {}
-
-  static Pointer DataOf(const Memory& memory) {
-    return static_cast<const CudaMemory&>(memory).data_;
-  }
-  // The host and all devices share one address space.
-  Address address() const override { return {nullptr, reinterpret_cast<uintptr_t>(data_)}; }
-
- private:
-  Pointer data_;
-  std::shared_ptr<void> owner_;
-};
-
 class CudaKernel final : public DeviceKernel {
  public:
   CudaKernel(Queue queue, void* module, const KernelSignature& signature)
@@ -72,12 +55,10 @@ class CudaKernel final : public DeviceKernel {
 
   void Launch(const std::array<int64_t, 3>& groups,
               std::span<const KernelArgument> arguments) override {
-    std::vector<uint64_t> values(arguments.size());
-    std::vector<void*> addresses(arguments.size());
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      const Memory* memory = arguments[i].memory;
-      values[i] = memory != nullptr ? memory->address().offset : arguments[i].bits;
-      addresses[i] = &values[i];
+    std::vector<const void*> addresses;
+    for (const KernelArgument& argument : arguments) {
+      addresses.push_back(&argument.bits);
+      if (argument.memory != nullptr) addresses.back() = &PointerMemory::Of(*argument.memory);
     }
     const auto [x, y, z] = group_size_;
     queue_.Call(Cu().launch, function_, groups[0], groups[1], groups[2], x, y, z, 0, queue_.stream,
@@ -151,28 +132,28 @@ class CudaDevice final : public Device {
   std::shared_ptr<Memory> Allocate(size_t bytes) override {
     Pointer data = nullptr;
     queue_.Call(Cu().allocate, &data, bytes);
-    return std::make_shared<CudaMemory>(data, bytes, queue_.Own(data, Cu().free));
+    return std::make_shared<PointerMemory>(data, bytes, queue_.Own(data, Cu().free));
   }
   std::shared_ptr<Memory> Slice(const std::shared_ptr<Memory>& memory, size_t offset,
                                 size_t bytes) override {
-    return std::make_shared<CudaMemory>(CudaMemory::DataOf(*memory) + offset, bytes, memory);
+    return std::make_shared<PointerMemory>(PointerMemory::Of(*memory) + offset, bytes, memory);
   }
 
   void Upload(Memory& to, size_t offset, std::span<const std::byte> from) override {
-    queue_.Call(Cu().upload, CudaMemory::DataOf(to) + offset, from.data(), from.size(),
+    queue_.Call(Cu().upload, PointerMemory::Of(to) + offset, from.data(), from.size(),
                 queue_.stream);
     Wait();
   }
   void Download(Memory& from, size_t offset, std::span<std::byte> to) override {
-    queue_.Call(Cu().download, to.data(), CudaMemory::DataOf(from) + offset, to.size(),
+    queue_.Call(Cu().download, to.data(), PointerMemory::Of(from) + offset, to.size(),
                 queue_.stream);
     Wait();
   }
   void Copy(Memory& to, Memory& from, size_t bytes) override {
-    queue_.Call(Cu().copy, CudaMemory::DataOf(to), CudaMemory::DataOf(from), bytes, queue_.stream);
+    queue_.Call(Cu().copy, PointerMemory::Of(to), PointerMemory::Of(from), bytes, queue_.stream);
   }
   void Zero(Memory& memory) override {
-    queue_.Call(Cu().fill, CudaMemory::DataOf(memory), 0, memory.bytes(), queue_.stream);
+    queue_.Call(Cu().fill, PointerMemory::Of(memory), 0, memory.bytes(), queue_.stream);
   }
 
   std::unique_ptr<DeviceProgram> Load(const DeviceCode& code) override {
@@ -187,26 +168,23 @@ class CudaDevice final : public Device {
   DeviceInfo info_;
 };
 
-std::vector<int> AllDevices() {
+int DeviceCount() {
   int count = 0;
   Cu().device_count(&count);
-  std::vector<int> devices(count);
-  for (int i = 0; i < count; ++i) Cu().get_device(&devices[i], i);
-  return devices;
+  return count;
 }
 
 std::vector<DeviceInfo> List() {
   std::vector<DeviceInfo> infos;
-  for (const int device : AllDevices()) infos.push_back(Describe(device));
+  for (int i = 0; i < DeviceCount(); ++i) infos.push_back(Describe(i));
   return infos;
 }
 
 // The device, and so its context and stream, last as long as the process.
 std::shared_ptr<Device> Open(int index) {
-  const std::vector<int> devices = AllDevices();
-  if (index >= std::ssize(devices)) return nullptr;
+  if (index >= DeviceCount()) return nullptr;
   Queue queue;
-  Cu().retain_primary_context(&queue.context, devices[index]);
+  Cu().retain_primary_context(&queue.context, index);
   queue.Call(Cu().create_stream, &queue.stream, 0);
   return std::make_shared<CudaDevice>(queue);
 }
@@ -226,7 +204,8 @@ Tensor WrapCudaPointer(const std::shared_ptr<Device>& device, void* data, DataTy
   CudaDevice::QueueOf(device.get());
   // A view of the same form on the host, never read, says how many bytes this one spans.
   const size_t bytes = Tensor::Wrap(data, type, shape, strides).memory()->bytes();
-  auto memory = std::make_shared<CudaMemory>(static_cast<Pointer>(data), bytes, std::move(owner));
+  auto memory =
+      std::make_shared<PointerMemory>(static_cast<Pointer>(data), bytes, std::move(owner));
   return {device, std::move(memory), type, std::move(shape), std::move(strides)};
 }
 
@@ -234,7 +213,7 @@ CUstream_st* CudaStreamOf(const Device& device) { return CudaDevice::QueueOf(&de
 
 void* CudaPointerOf(const Tensor& tensor) {
   CudaDevice::QueueOf(tensor.device().get());
-  return CudaMemory::DataOf(*tensor.memory()) + tensor.byte_offset();
+  return PointerMemory::Of(*tensor.memory()) + tensor.byte_offset();
 }
 
 }  // namespace codegen

@@ -23,6 +23,7 @@ void Prepare(Function::Impl& function, CallFrame& frame) {
 void Run(Function::Impl& function, CallFrame& frame, const CallOptions& options) {
   const FunctionPlan& plan = function.plan();
   const std::shared_ptr<Device>& device = function.device();
+  RequireSameProcess(*device);
   StageTensors(plan, device, frame);
   bool reached_host = false;
   try {

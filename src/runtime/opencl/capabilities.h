@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -25,6 +27,8 @@ struct Capabilities {
   int max_read_images = 8;
   int max_write_images = 1;
   size_t sub_buffer_alignment = 1;
+  // The process that started the driver.
+  pid_t process = getpid();
 
   bool Has(const char* feature) const { return info.features.contains(feature); }
 };
