@@ -1,5 +1,6 @@
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "arrays.h"
