@@ -83,15 +83,16 @@ std::string CodeGenOpenGL::TextureName(const ParameterAccess& access, bool is_ou
                                        bool is_written) {
   const Buffer& buffer = access.buffer;
   const ArgumentKind kind = KindOf(buffer, is_output);
+  const DataType type = Concrete(buffer->type);
   std::string name = NameOf(kernel().params[access.parameter]);
   bool is_taken = is_written && !is_output;
   for (const opengl::ShaderArgument& argument : shader_.arguments) {
     if (argument.parameter != access.parameter) continue;
-    if (argument.kind == kind && argument.type == buffer->type) return argument.name;
+    if (argument.kind == kind && argument.type == type) return argument.name;
     is_taken = true;
   }
   if (is_taken) name = NewName(is_written && !is_output ? name + "_before" : name);
-  shader_.arguments.push_back({access.parameter, kind, name, buffer->type});
+  shader_.arguments.push_back({access.parameter, kind, name, type});
   if (is_output) {
     const bool is_precise = version() >= 310 && buffer->type.is_float();
     Declare(name, fmt::format("layout(location = {}) {}out {} {};", render_targets_++,

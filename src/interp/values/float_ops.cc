@@ -46,6 +46,17 @@ FloatRange SumRange(Op op, DataType type, bool exact, const Value& a, const Valu
   return sum;
 }
 
+// A comparison that flushes takes two denormals for equal, so `min` may hand on either one.
+void AllowEitherDenormal(FloatRange& range, const FloatRange& a, const FloatRange& b,
+                         Freedom& freedom) {
+  constexpr double kMinNormal = 0x1p-126;
+  for (const double end : {a.low, a.high, b.low, b.high}) {
+    const double tiny = std::clamp(end, -kMinNormal, kMinNormal);
+    freedom.flushing_mattered |= !range.Contains(tiny);
+    range.Include(tiny);
+  }
+}
+
 FloatRange ResultRange(Op op, DataType type, bool exact, const Value& a, const Value& b,
                        Freedom& freedom) {
   if (op == Op::kAdd || op == Op::kSub) return SumRange(op, type, exact, a, b, freedom);
@@ -54,7 +65,11 @@ FloatRange ResultRange(Op op, DataType type, bool exact, const Value& a, const V
   const bool is_square = op == Op::kMul && &a == &b;
   FloatRange range =
       is_square ? RangeOfOp(op, type, Magnitudes(x), Magnitudes(x)) : RangeOfOp(op, type, x, y);
-  if (op == Op::kMod || (IsExtreme(op) && x.has_zero() && y.has_zero())) range.AllowEitherZero();
+  const bool may_tie_at_zero = IsExtreme(op) && x.has_zero() && y.has_zero();
+  if (op == Op::kMod || may_tie_at_zero) range.AllowEitherZero();
+  if (may_tie_at_zero && freedom.flushes_denormals && type.bits < 64) {
+    AllowEitherDenormal(range, x, y, freedom);
+  }
   if (op == Op::kMul && freedom.reordered && !IsSmallInteger(range, type)) {
     return Widen(range, 1, type);
   }

@@ -12,9 +12,21 @@ namespace {
 // The range of a wider type says nothing useful about data.
 constexpr int64_t kMaxDataBound = 256;
 
+// Nor does the clamp that keeps an index from data within 32 bits.
+bool IsUseful(const Expr& bound) {
+  constexpr int64_t kHuge = int64_t{1} << 29;
+  bool is_useful = true;
+  ForEachExpr(bound, [&](const Expr& part) {
+    const int64_t constant = AsInt(part).value_or(0);
+    is_useful &= constant > -kHuge && constant < kHuge;
+  });
+  return is_useful;
+}
+
 // Joins two bounds of which either one would do.
 Expr Tighter(const Expr& a, const Expr& b, bool upper) {
   if (!a || !b) return a ? a : b;
+  if (IsUseful(a) != IsUseful(b)) return IsUseful(a) ? a : b;
   return upper ? Min(a, b) : Max(a, b);
 }
 
@@ -126,16 +138,19 @@ Expr OuterScope::LowerBound(const Expr& expr, const std::vector<Axis>& axes) {
 Expr OuterScope::MaxTrips(const Axis& axis, const std::vector<Axis>& axes) {
   if (const auto extent = ConstantExtent(axis)) return MakeIndex(*extent);
   const Expr distance = MaxDistance(axis.begin, axis.end, axes);
-  return distance ? analyzer_.Simplify(Max(distance, 0)) : distance;
+  const bool is_exact = IsUniform(axis.begin) && IsUniform(axis.end);
+  if (!distance || (!is_exact && !IsUseful(distance))) return {};
+  return analyzer_.Simplify(Max(distance, 0));
 }
 
 Expr OuterScope::Bound(const Expr& expr, const std::vector<Axis>& axes, bool upper) {
   if (IsUniform(expr)) return expr;
   if (expr.is_pure()) {
     const Interval interval = analyzer_.IntervalOver(expr, axes);
-    if (const Expr& bound = upper ? interval.max : interval.min; IsUniform(bound)) return bound;
+    const Expr& bound = upper ? interval.max : interval.min;
+    if (IsUniform(bound) && IsUseful(bound)) return bound;
   }
-  if (Expr bound = BoundByParts(expr, axes, upper)) return bound;
+  if (Expr bound = BoundByParts(expr, axes, upper); bound && IsUseful(bound)) return bound;
   const ConstantRange range = analyzer_.RangeOf(expr);
   const std::optional<int64_t> bound = upper ? range.max : range.min;
   const bool is_useful = bound && *bound >= -kMaxDataBound && *bound <= kMaxDataBound;

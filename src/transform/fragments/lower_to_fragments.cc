@@ -11,6 +11,7 @@
 #include "transform/fragments/drawing.h"
 #include "transform/fragments/pack_inputs.h"
 #include "transform/fragments/serial_loops.h"
+#include "transform/fragments/vector_stores.h"
 #include "transform/lower/host.h"
 #include "transform/passes.h"
 
@@ -88,7 +89,9 @@ class FragmentLowerer {
            (!outputs.empty() && std::ranges::all_of(outputs, is_image));
   }
 
-  Stmt DrawOrCut(const Stage& stage) {
+  Stmt DrawOrCut(const Stage& whole) {
+    // A cut may have put a vector variable into memory.
+    const Stage stage = whole.WithBody(SplitVectorStores(whole.body));
     std::vector<Drawing> drawings;
     try {
       drawings = PlanDrawings(stage, outer_, target_);

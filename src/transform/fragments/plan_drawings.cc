@@ -210,11 +210,11 @@ class Planner {
         if (!outer_.Overlaps({load.buffer}, outer_.RootsOf(drawings_[i].outputs))) continue;
         const bool is_own_output =
             std::ranges::count(drawing.outputs, load.buffer) > 0 && !IsVector(load);
-        const bool is_right =
-            i == position ? is_own_output ? stores_one_element || load.is_update
-                                          : stores_one_element && !MayFollowStore(load.buffer)
-                          : i > position && !MayFollowStore(load.buffer);
-        if (!is_right) Refuse(load, "it may read what the same iteration has stored");
+        const bool sees_own_element =
+            i == position && is_own_output && (stores_one_element || load.is_update);
+        const bool sees_old_value = i >= position && !MayFollowStore(load.buffer);
+        if (!sees_own_element && !sees_old_value)
+          Refuse(load, "it may read what the same iteration has stored");
       }
     }
   }
