@@ -12,8 +12,15 @@
 #include "formats/tensor_file.h"
 
 namespace codegen {
+namespace {
 
 namespace fs = std::filesystem;
+
+std::string OurCommand(const std::string& arguments) {
+  return fmt::format("'{}' {}", (BinaryDir() / "bin/codegen").string(), arguments);
+}
+
+}  // namespace
 
 Cli::Cli()
     : root_(fs::temp_directory_path() / fmt::format("codegen-cli-{}", getpid())),
@@ -28,30 +35,33 @@ Cli::~Cli() {
   fs::remove_all(root_, ignored);
 }
 
-Cli::Outcome Cli::Execute(const std::string& arguments) const {
-  const std::string command =
-      fmt::format("cd '{}' && exec >../out 2>../err && exec '{}' {}", work_.string(),
-                  (BinaryDir() / "bin/codegen").string(), arguments);
-  const int status = std::system(command.c_str());
+Cli::Outcome Cli::Execute(const std::string& command) const {
+  const std::string script =
+      fmt::format("cd '{}' && exec >../out 2>../err && exec {}", work_.string(), command);
+  const int status = std::system(script.c_str());
   Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : -1, ReadFile(root_ / "out"),
                   ReadFile(root_ / "err")};
   // A sanitizer's report ends the program with status 1, as a refusal does.
-  EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("Sanitizer"))) << arguments;
+  EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("Sanitizer"))) << command;
   return outcome;
 }
 
 std::set<fs::path> Cli::Files() const { return {fs::directory_iterator(work_), {}}; }
 
 std::string Cli::Prints(int status, const std::string& arguments) const {
-  const Outcome outcome = Execute(arguments);
-  EXPECT_EQ(outcome.status, status) << arguments << '\n' << outcome.out << outcome.err;
+  return Shell(status, OurCommand(arguments));
+}
+
+std::string Cli::Shell(int status, const std::string& command) const {
+  const Outcome outcome = Execute(command);
+  EXPECT_EQ(outcome.status, status) << command << '\n' << outcome.out << outcome.err;
   return outcome.out;
 }
 
 void Cli::Fails(int status, const std::string& arguments, const std::string& cause) const {
   SCOPED_TRACE(arguments);
   const std::set<fs::path> before = Files();
-  const Outcome outcome = Execute(arguments);
+  const Outcome outcome = Execute(OurCommand(arguments));
   EXPECT_EQ(outcome.status, status);
   EXPECT_THAT(outcome.err, testing::HasSubstr(cause));
   EXPECT_EQ(Files(), before);

@@ -19,6 +19,8 @@ class Cli : public testing::Test {
   // These expect status 0 and give standard output.
   std::string Succeeds(const std::string& arguments) const { return Prints(0, arguments); }
   std::string Prints(int status, const std::string& arguments) const;
+  // The same for another program than ours.
+  std::string Shell(int status, const std::string& command) const;
   // Expects `status`, `cause` in standard error, and that no file appears.
   void Fails(int status, const std::string& arguments, const std::string& cause) const;
 
@@ -34,7 +36,7 @@ class Cli : public testing::Test {
     std::string err;
   };
 
-  Outcome Execute(const std::string& arguments) const;
+  Outcome Execute(const std::string& command) const;
   std::set<std::filesystem::path> Files() const;
 
   std::filesystem::path root_;
