@@ -6,6 +6,7 @@
 
 #include "common/tensors.h"
 #include "formats/npy.h"
+#include "formats/orientation.h"
 #include "formats/picture.h"
 #include "formats/tensor_text.h"
 
@@ -114,6 +115,22 @@ TEST(Picture, PngIsExactAndJpegIsClose) {
 TEST(Picture, WidensTo16Bits) {
   const std::string png = EncodePng(TensorOf<uint8_t>({1, 255}, {1, 2}));
   EXPECT_THAT(ValuesOf<uint16_t>(DecodePicture(png, {.is_16_bit = true})), ElementsAre(257, 65535));
+}
+
+TEST(Picture, IsTurnedAsItsExifTagSays) {
+  const std::string jpeg = EncodeJpeg(Gradient(3));
+  const std::string big_endian = "MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\6\0\0"s;
+  const std::string little_endian = "II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0\6\0\0\0"s;
+  for (const std::string& tiff : {big_endian, little_endian}) {
+    const std::string tagged = "\xff\xd8\xff\xe1\0\x1e"s + "Exif\0\0"s + tiff + jpeg.substr(2);
+    EXPECT_EQ(DecodePicture(tagged, {}).Describe(), "u8[16, 24, 3]");
+    for (size_t size = 0; size < 32; ++size) EXPECT_EQ(ExifOrientation(tagged.substr(0, size)), 1);
+  }
+  const Tensor stored = TensorOf<uint8_t>({1, 2, 3, 4, 5, 6}, {2, 3});
+  const std::vector<uint8_t> shown[] = {{1, 2, 3, 4, 5, 6}, {3, 2, 1, 6, 5, 4}, {6, 5, 4, 3, 2, 1},
+                                        {4, 5, 6, 1, 2, 3}, {1, 4, 2, 5, 3, 6}, {4, 1, 5, 2, 6, 3},
+                                        {6, 3, 5, 2, 4, 1}, {3, 6, 2, 5, 1, 4}};
+  for (int i = 0; i < 8; ++i) EXPECT_EQ(ValuesOf<uint8_t>(Upright(stored, i + 1)), shown[i]);
 }
 
 TEST(Picture, AFileCutShortIsRefused) {

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "codegen/support/error.h"
+#include "formats/orientation.h"
 
 namespace codegen::cli {
 namespace {
@@ -69,7 +70,7 @@ Tensor DecodePicture(std::string_view bytes, const PixelFormat& format) {
     shape.push_back(format.channels > 0 ? format.channels : size.channels);
   Tensor tensor = Tensor::Empty(format.is_16_bit ? kU16 : kU8, shape);
   std::memcpy(tensor.host_data(), pixels.get(), tensor.bytes());
-  return tensor;
+  return Upright(tensor, ExifOrientation(bytes));
 }
 
 std::string EncodePng(const Tensor& tensor) {
