@@ -9,6 +9,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(CODEGEN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CODEGEN_PRECOMPILE "Precompile the standard headers" OFF)
 
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 find_package(fmt REQUIRED)
@@ -22,6 +23,16 @@ function(codegen_add_folders target)
   endforeach()
 endfunction()
 
+# Precompiles the headers that most of our files include, and those given, for `target`.
+function(codegen_precompile target)
+  if(CODEGEN_PRECOMPILE)
+    set(headers algorithm array bit chrono cmath filesystem functional map memory mutex numeric
+      optional set span sstream string unordered_map unordered_set variant vector fmt/format.h ${ARGN})
+    list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endif()
+endfunction()
+
 foreach(library runtime compiler)
   add_library(codegen_${library} SHARED)
   add_library(codegen::${library} ALIAS codegen_${library})
@@ -32,6 +43,7 @@ foreach(library runtime compiler)
   target_link_libraries(codegen_${library} PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(codegen_${library}
     PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  codegen_precompile(codegen_${library})
 endforeach()
 target_link_libraries(codegen_compiler PUBLIC codegen_runtime)
 

@@ -3,10 +3,13 @@ find_package(GTest REQUIRED)
 file(GLOB common_sources CONFIGURE_DEPENDS common/*.cc)
 add_library(codegen_test_common STATIC ${common_sources})
 target_include_directories(codegen_test_common PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(codegen_test_common PRIVATE
+target_compile_definitions(codegen_test_common PUBLIC
   CODEGEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CODEGEN_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(codegen_test_common
   PUBLIC codegen::compiler fmt::fmt GTest::gmock GTest::gtest_main)
+# Tests spend their time in the libraries, and optimizing them takes longer than running them.
+target_compile_options(codegen_test_common PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+codegen_precompile(codegen_test_common random gmock/gmock.h gtest/gtest.h)
 
 # Projects of their own are built as an outsider would build them, against an installed copy.
 set(CODEGEN_TEST_PREFIX ${PROJECT_BINARY_DIR}/installed)
@@ -40,6 +43,9 @@ foreach(folder IN LISTS folders)
   add_executable(${folder}_test)
   codegen_add_folders(${folder}_test tests/${folder})
   target_link_libraries(${folder}_test PRIVATE codegen_test_common)
+  if(CODEGEN_PRECOMPILE)
+    target_precompile_headers(${folder}_test REUSE_FROM codegen_test_common)
+  endif()
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   include(${folder}/test.cmake OPTIONAL)
 endforeach()

@@ -3,6 +3,8 @@ if(NOT TARGET codegen::cli)
   add_executable(codegen::cli ALIAS codegen_cli)
 endif()
 
+# The precompiled header has no version for C.
+set_target_properties(aot_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 codegen_add_kernels(aot_test aot/checks.ir PREFIX c_)
 if(CODEGEN_LLVM)
   configure_file(aot/checks.ir object_checks.ir COPYONLY)
