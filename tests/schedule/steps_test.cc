@@ -67,7 +67,7 @@ constexpr Case kCases[] = {
     {kAverage, "use halving_add", "halving_add(x[i], z[i] ^ 5)"},
 };
 
-std::vector<Sizes> SomeSizes() {
+std::vector<Sizes> StepSizes() {
   return {{{"m", 0}, {"n", 0}, {"k", 0}},
           {{"m", 1}, {"n", 1}, {"k", 1}},
           {{"m", 4}, {"n", 8}, {"k", 0}},
@@ -86,7 +86,7 @@ TEST(Steps, KeepTheMeaning) {
     SCOPED_TRACE(steps);
     const LoweredFunc after = Scheduled(text, steps);
     EXPECT_THAT(Print(after), HasSubstr(sign));
-    ExpectSameMeaning(ParseFunc(text), after, SomeSizes());
+    ExpectSameMeaning(ParseFunc(text), after, StepSizes());
   }
 }
 
@@ -94,7 +94,7 @@ using StepsOn = TargetTest;
 TEST_P(StepsOn, MatchTheInterpreter) {
   for (const auto& [text, steps, sign] : kCases) {
     SCOPED_TRACE(steps);
-    ExpectMatches(text, GetParam(), SomeSizes(), {.schedules = {{"f", Schedule::Parse(steps)}}});
+    ExpectMatches(text, GetParam(), StepSizes(), {.schedules = {{"f", Schedule::Parse(steps)}}});
   }
 }
 CODEGEN_INSTANTIATE_FOR_TARGETS(StepsOn, TestTargets());

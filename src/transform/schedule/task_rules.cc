@@ -22,7 +22,7 @@ int FitLanes(int lanes, const Axis& axis) {
   return static_cast<int>(std::bit_ceil(static_cast<uint64_t>(trips)));
 }
 
-bool HasInnerLoop(const Stmt& body) {
+bool HasCountedLoop(const Stmt& body) {
   return Contains(body, StmtKind::kFor) || Contains(body, StmtKind::kReduce) ||
          Contains(body, StmtKind::kScan);
 }
@@ -172,7 +172,7 @@ class TaskRules : public IRMutator {
     const Var across = TransposedLoop(nest, pattern, best);
     nest.MoveInnermost(best);
 
-    if (HasInnerLoop(nest.body) && pattern.IsContiguousAlong(best) &&
+    if (HasCountedLoop(nest.body) && pattern.IsContiguousAlong(best) &&
         pattern.operations <= kLightBody && !ConstantExtent(nest.AxisOf(best))) {
       const Var tile = nest.Split(best, MakeIndex(int64_t{lanes} * kVectorsInFlight)).second;
       const auto [vector, lane] = nest.Split(tile, MakeIndex(lanes));
@@ -192,7 +192,7 @@ class TaskRules : public IRMutator {
   // A loop along which an access that is scattered along `lanes` is dense.
   static Var TransposedLoop(const Nest& nest, const AccessPattern& pattern, const Var& lanes) {
     for (const AccessPattern::Access& access : pattern.accesses) {
-      if (access.StepOf(lanes) != Step::kScattered || HasInnerLoop(nest.body)) continue;
+      if (access.StepOf(lanes) != Step::kScattered || HasCountedLoop(nest.body)) continue;
       for (const Var& var : nest.vars()) {
         if (access.StepOf(var) == Step::kDense) return var;
       }
