@@ -28,3 +28,9 @@ else()
     COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:codegen_python>
       ${CMAKE_CURRENT_LIST_DIR}/codegen/$<TARGET_FILE_NAME:codegen_python>)
 endif()
+
+# Rewrites python/codegen/_core.pyi from the bindings' signatures and docstrings.
+add_custom_target(codegen_python_stub
+  COMMAND ${Python_EXECUTABLE} -m nanobind.stubgen -q -P -m codegen._core -o codegen/_core.pyi
+  WORKING_DIRECTORY ${CMAKE_CURRENT_LIST_DIR})
+add_dependencies(codegen_python_stub codegen_python)
