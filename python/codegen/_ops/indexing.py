@@ -42,7 +42,9 @@ def gather_elements(g: Graph, x: Value, indices: Value, axis: int) -> Value:
     """NumPy's `take_along_axis`."""
     axis = shapes.normalize_axis(axis, x.rank)
     _require_within(g, x, indices, axis)
-    return g.map(indices.shape, lambda *i: x[replaced(i, axis, position(indices[i], x.shape[axis]))])
+    return g.map(
+        indices.shape, lambda *i: x[replaced(i, axis, position(indices[i], x.shape[axis]))]
+    )
 
 
 def gather_nd(g: Graph, x: Value, indices: Value, batch_rank: int = 0) -> Value:
@@ -69,7 +71,9 @@ def _scatter(
     if combine != "mean":
         return g.scatter(x, updates, where, combine)
     wide = dtypes.wide(x.type) if dtypes.is_float(x.type) else x.type[0] + "64"
-    totals = g.scatter(elementwise.cast(g, x, wide), elementwise.cast(g, updates, wide), where, "add")
+    totals = g.scatter(
+        elementwise.cast(g, x, wide), elementwise.cast(g, updates, wide), where, "add"
+    )
     ones = [elementwise.full(g, value.shape, 1, "i32") for value in (x, updates)]
     counts = g.scatter(ones[0], ones[1], where, "add")
     return elementwise.compute(

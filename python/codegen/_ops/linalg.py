@@ -71,7 +71,10 @@ def _subscripts(term: str, rank: int) -> list[str]:
 
 
 def _contract(
-    g: Graph, operands: Sequence[tuple[Value, list[str]]], output: list[str], extents: dict[str, Dim]
+    g: Graph,
+    operands: Sequence[tuple[Value, list[str]]],
+    output: list[str],
+    extents: dict[str, Dim],
 ) -> Value:
     used = dict.fromkeys(label for _, labels in operands for label in labels)
     summed = [label for label in used if label not in output]

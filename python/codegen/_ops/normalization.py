@@ -95,4 +95,6 @@ def local_response_norm(
         return ir.reduce("add", [size], lambda k: padded[(n, c + k, *rest)])
 
     totals = g.map(x.shape, total)
-    return elementwise.compute(g, lambda e, s: e / ir.pow(s * (alpha / size) + bias, beta), x, totals)
+    return elementwise.compute(
+        g, lambda e, s: e / ir.pow(s * (alpha / size) + bias, beta), x, totals
+    )

@@ -92,7 +92,11 @@ def arg_reduce(
 
     def element(*i: Expr) -> Expr:
         if last:
-            return extent - 1 - ir.reduce(kind, [extent], lambda k: x[replaced(i, axis, extent - 1 - k)])
+            return (
+                extent
+                - 1
+                - ir.reduce(kind, [extent], lambda k: x[replaced(i, axis, extent - 1 - k)])
+            )
         return ir.reduce(kind, [extent], lambda k: x[replaced(i, axis, k)])
 
     result = g.map(replaced(x.shape, axis, 1), element)

@@ -62,7 +62,9 @@ def along(g: Graph, vector: Value, axis: int, rank: int) -> Value:
 
 def expand(g: Graph, x: Value, shape: Shape) -> Value:
     """Broadcasts `x` and `shape` against each other."""
-    return g.map(shapes.broadcast(g, x.shape, shape), lambda *i: x[shapes.broadcast_index(x.shape, i)])
+    return g.map(
+        shapes.broadcast(g, x.shape, shape), lambda *i: x[shapes.broadcast_index(x.shape, i)]
+    )
 
 
 def require_broadcasts_to(g: Graph, x: Value, shape: Shape, name: str) -> None:
@@ -142,7 +144,9 @@ def concat(g: Graph, parts: Sequence[Value], axis: int) -> Value:
     axis = shapes.normalize_axis(axis, parts[0].rank)
     shape = list(parts[0].shape)
     for part in parts[1:]:
-        message = f"cannot join {describe(parts[0].shape)} and {describe(part.shape)} on axis {axis}"
+        message = (
+            f"cannot join {describe(parts[0].shape)} and {describe(part.shape)} on axis {axis}"
+        )
         shapes.require(g, part.rank == len(shape), message)
         for k, dim in enumerate(part.shape):
             shape[k] = shape[k] + dim if k == axis else shapes.same(g, shape[k], dim, message)

@@ -90,7 +90,9 @@ def require_groups(g: Graph, x: Value, w: Value, groups: int) -> None:
     shapes.require(g, w.shape[0] % groups == 0, message)
 
 
-def conv(g: Graph, x: Value, w: Value, bias: Value | None, window: Window, groups: int = 1) -> Value:
+def conv(
+    g: Graph, x: Value, w: Value, bias: Value | None, window: Window, groups: int = 1
+) -> Value:
     """`w` is [output channel, input channel of the group, ...]."""
     require_groups(g, x, w, groups)
     padded, output = _pad(g, x, window, 0)
@@ -136,7 +138,9 @@ def conv_transpose(
     def spread_element(n: Expr, c: Expr, *i: Expr) -> Expr:
         steps = list(zip(i, window.strides, strict=True))
         hit = shapes.all_of(p % stride == 0 for p, stride in steps if stride > 1)
-        return ir.if_(hit, x[(n, c, *(p // stride for p, stride in steps))], dtypes.literal(0, x.type))
+        return ir.if_(
+            hit, x[(n, c, *(p // stride for p, stride in steps))], dtypes.literal(0, x.type)
+        )
 
     def mirrored_element(group: Expr, m: Expr, c: Expr, *k: Expr) -> Expr:
         return w[(group * depth + c, m, *(window.kernel[a] - 1 - k[a] for a in axes))]

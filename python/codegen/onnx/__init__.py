@@ -1,0 +1,13 @@
+"""ONNX models on generated kernels.
+
+    model = codegen.onnx.compile("model.onnx", target="opencl")
+    [y] = model.run({"input": x})
+
+`codegen.onnx.backend` is the standard `onnx.backend` interface, and `python -m codegen.onnx`
+compares a model with onnxruntime.
+"""
+
+from codegen.onnx._model import Model, compile
+from codegen.onnx._source import TensorInfo
+
+__all__ = ["Model", "TensorInfo", "compile"]

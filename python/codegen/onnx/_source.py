@@ -1,0 +1,88 @@
+"""Reads a model, and keeps what is needed to import it again for other shapes."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import TypeAlias
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from codegen import Error
+from codegen.onnx import _schemas, _support, _tensors
+from codegen.onnx._tensors import Array
+
+ModelLike: TypeAlias = str | os.PathLike[str] | bytes | onnx.ModelProto
+
+
+@dataclasses.dataclass(frozen=True)
+class TensorInfo:
+    """An input or output, as the model declares it.
+
+    An extent is a number, the name of a dynamic dimension, or None for an unnamed one. What the
+    model leaves out altogether is None.
+    """
+
+    name: str
+    type: str | None
+    shape: tuple[int | str | None, ...] | None
+
+    def __str__(self) -> str:
+        extents = ["..."] if self.shape is None else ["?" if d is None else d for d in self.shape]
+        return f"{self.type or '?'}[{', '.join(map(str, extents))}]"
+
+
+def _extent(dim: onnx.TensorShapeProto.Dimension) -> int | str | None:
+    if dim.HasField("dim_value"):
+        return dim.dim_value if dim.dim_value >= 0 else None
+    return None if dim.dim_param in ("", "?") else str(dim.dim_param)
+
+
+def _info(value: onnx.ValueInfoProto) -> TensorInfo:
+    tensor = value.type.tensor_type
+    shape = tuple(map(_extent, tensor.shape.dim)) if tensor.HasField("shape") else None
+    return TensorInfo(value.name, _tensors.TYPES.get(tensor.elem_type), shape)
+
+
+def read(model: ModelLike) -> tuple[onnx.ModelProto, Path | None]:
+    """The model without its external data, and the file that it came from."""
+    path = Path(model).absolute() if isinstance(model, str | os.PathLike) else None
+    name = "the model" if path is None else repr(str(model))
+    if path is not None:
+        try:
+            model = path.read_bytes()
+        except (OSError, ValueError) as error:
+            raise Error(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
+    if isinstance(model, bytes):
+        try:
+            model = onnx.ModelProto.FromString(model)
+        except DecodeError:
+            raise Error(f"{name} is cut short, corrupt, or not an ONNX model") from None
+    if not isinstance(model, onnx.ModelProto):
+        raise Error(f"a model is a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
+    for part, present in (("graph", model.HasField("graph")), ("opset", model.opset_import)):
+        if not present:
+            raise Error(f"{name} is cut short, corrupt, or not an ONNX model: it has no {part}")
+    return model, path
+
+
+class Source:
+    """A model whose operators are all supported. It shares nothing with the proto it came from."""
+
+    def __init__(self, model: onnx.ModelProto, path: Path | None) -> None:
+        _support.require_supported(model)
+        graph = model.graph
+        self.path = path
+        self.opsets = _schemas.opsets(model.opset_import)
+        self.weights: dict[str, Array] = _tensors.initializers(graph, path)
+        # Copies, since any part of a proto keeps all of its memory alive.
+        self.nodes = list(onnx.GraphProto(node=graph.node).node)
+        self.functions = _schemas.local_functions(onnx.ModelProto(functions=model.functions))
+        self.inputs = {value.name: _info(value) for value in graph.input}
+        self.outputs = [_info(value) for value in graph.output]
+        if len(self.inputs) != len(graph.input):
+            raise Error("two of the model's inputs have one name")
+        if not self.outputs:
+            raise Error("the model has no outputs")
