@@ -16,13 +16,17 @@ Option TimeoutOption() {
 WorkerOptions ReadWorkerOptions(const CommandLine& line) {
   const int64_t jobs = line.Count("--jobs", 0);
   if (jobs > kMaxJobs) throw UsageError("--jobs can be at most " + std::to_string(kMaxJobs));
-  return {static_cast<int>(jobs), line.Seconds("--timeout", WorkerOptions{}.timeout_seconds)};
+  const double timeout = line.Seconds("--timeout", WorkerOptions{}.timeout_seconds);
+  if (timeout == 0) throw UsageError("--timeout must be above 0");
+  return {static_cast<int>(jobs), timeout};
 }
 
-std::string PluginOptionsText(const CommandLine& line) {
-  std::string text;
-  for (const std::string& plugin : line.Values("--plugin")) text += " --plugin " + plugin;
-  return text;
+std::vector<std::string> PluginWords(const CommandLine& line) {
+  std::vector<std::string> words;
+  for (const std::string& plugin : line.Values("--plugin")) {
+    words.insert(words.end(), {"--plugin", plugin});
+  }
+  return words;
 }
 
 }  // namespace codegen::cli

@@ -3,6 +3,7 @@
 // The options of commands that run a target in worker processes and leave reproducers.
 
 #include <string>
+#include <vector>
 
 #include "codegen/testing/fuzz.h"
 #include "command.h"
@@ -13,7 +14,7 @@ Option JobsOption();
 Option TimeoutOption();
 WorkerOptions ReadWorkerOptions(const CommandLine& line);
 
-// " --plugin LIB.so" for each one given.
-std::string PluginOptionsText(const CommandLine& line);
+// "--plugin" and "LIB.so" for each one given.
+std::vector<std::string> PluginWords(const CommandLine& line);
 
 }  // namespace codegen::cli

@@ -4,6 +4,7 @@
 
 #include "codegen/ir/text.h"
 #include "testing/arguments.h"
+#include "testing/step_count.h"
 #include "transform/pipeline.h"
 
 namespace codegen {
@@ -37,10 +38,9 @@ LoweredFunc RunAndVerify(const Pass& pass, const LoweredFunc& func, const PassCo
 
 }  // namespace
 
-bool IsTooLongToBlame(const Checker& checker) {
+bool TakesMoreSteps(const LoweredFunc& func, const Arguments& arguments, int64_t steps) {
   try {
-    Interpret(checker.func(), CloneArguments(checker.arguments().front()),
-              {.max_steps = kMaxSourceSteps});
+    Interpret(func, CloneArguments(arguments), {.max_steps = steps});
   } catch (const InterpretError& error) {
     return error.kind() == InterpretError::Kind::kStepLimit;
   }
@@ -49,7 +49,7 @@ bool IsTooLongToBlame(const Checker& checker) {
 
 Blame FindBlame(Checker& checker, const Target& target, const BuildOptions& options) {
   const LoweredFunc& source = checker.func();
-  const bool is_too_long = IsTooLongToBlame(checker);
+  const bool is_too_long = TakesMoreSteps(source, checker.arguments().front(), kMaxSourceSteps);
   LoweringOptions lowering{PassesFor(target), options.sizes};
   if (lowering.passes.empty()) return {};
   if (const auto found = options.schedules.find(source.name); found != options.schedules.end()) {

@@ -9,6 +9,7 @@
 #include "codegen/ir/text.h"
 #include "codegen/testing/blame.h"
 #include "testing/fuzz/random_function.h"
+#include "testing/step_count.h"
 
 namespace codegen {
 namespace {
@@ -21,6 +22,8 @@ constexpr char kGenerate = 'g';
 
 constexpr int64_t kMinStepLimit = int64_t{1} << 26;
 constexpr int64_t kStepsPerElement = 4096;
+// Of the source. Above this, interpreting the lowered function would take most of a batch's time.
+constexpr int64_t kMaxStepsToCheckLowered = int64_t{1} << 18;
 
 // Three lines, and then the rest.
 struct Message {
@@ -71,13 +74,7 @@ TestCase DecodeCase(const std::string& text, const Arguments& arguments) {
 
 Checker MakeChecker(const TestCase& test) {
   CheckOptions options;
-  std::vector<Arguments> sets = {test.arguments};
-  if (test.arguments.empty()) {
-    sets.clear();
-    for (const InputStyle style : options.styles) {
-      sets.push_back(MakeArguments(test.func, test.sizes, style, test.seed));
-    }
-  }
+  std::vector<Arguments> sets = ArgumentSetsOf(test);
   // Shrinking a loop's condition can make it endless.
   options.max_steps = kMinStepLimit;
   for (const auto& [name, argument] : sets[0]) {
@@ -101,6 +98,15 @@ BuildOptions OptionsOf(const TestCase& test) {
   return options;
 }
 
+std::string FlawOf(const LoweredFunc& func) {
+  try {
+    Verify(func);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "";
+}
+
 // Returns what went wrong, if anything. The fully lowered function is interpreted too, since a
 // stray read or a race seldom shows in the results.
 std::string BuildAndRun(Checker& checker, const Target& target, BuildOptions options,
@@ -114,6 +120,8 @@ std::string BuildAndRun(Checker& checker, const Target& target, BuildOptions opt
         is_small ? checker.Check(lowered, target.flushes_denormals) : CheckReport{};
     return report.passed() ? checker.Check(module).failure : report.failure;
   } catch (const UnsupportedError&) {
+    // What a pass has broken can look like something that the target lacks.
+    if (std::string flaw = FlawOf(lowered); !flaw.empty()) return flaw;
     throw;
   } catch (const InterpretError&) {
     throw;
@@ -128,7 +136,8 @@ Finding Examine(const TestCase& test, const Target& target, Examiner::Depth dept
     const BuildOptions options = OptionsOf(test);
     std::string failure;
     if (depth == Examiner::Depth::kWhole) {
-      const bool is_small = !IsTooLongToBlame(checker);
+      const bool is_small =
+          !TakesMoreSteps(test.func, checker.arguments().front(), kMaxStepsToCheckLowered);
       failure = BuildAndRun(checker, target, options, test.schedule.intrinsics, is_small);
       if (failure.empty()) return {};
     }
@@ -147,6 +156,15 @@ Finding Examine(const TestCase& test, const Target& target, Examiner::Depth dept
 }
 
 }  // namespace
+
+std::vector<Arguments> ArgumentSetsOf(const TestCase& test) {
+  if (!test.arguments.empty()) return {test.arguments};
+  std::vector<Arguments> sets;
+  for (const InputStyle style : CheckOptions{}.styles) {
+    sets.push_back(MakeArguments(test.func, test.sizes, style, test.seed));
+  }
+  return sets;
+}
 
 Examiner::Examiner(std::string target, Arguments arguments, const WorkerOptions& options)
     : target_(std::move(target)),

@@ -8,6 +8,9 @@
 
 namespace codegen {
 
+// The case's own arguments, or else a generated set in each style.
+std::vector<Arguments> ArgumentSetsOf(const TestCase& test);
+
 // Checks test cases on a target, in worker processes, and finds who is at fault.
 class Examiner {
  public:

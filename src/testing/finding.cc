@@ -34,7 +34,8 @@ std::string Finding::ToString() const {
 }
 
 std::string WriteReproducer(const Finding& finding, const std::string& target,
-                            const std::filesystem::path& path, const std::string& more_options) {
+                            const std::filesystem::path& path,
+                            const std::vector<std::string>& more_words) {
   const TestCase& test = finding.test;
   std::string command = fmt::format("codegen check {} --target {}", Quoted(path), Quoted(target));
   if (test.arguments.empty()) {
@@ -49,7 +50,7 @@ std::string WriteReproducer(const Finding& finding, const std::string& target,
     command += " --schedule " + Quoted(schedule);
   }
   if (finding.kind == Finding::Kind::kPassFailed) command += " --passes";
-  command += more_options;
+  for (const std::string& word : more_words) command += " " + Quoted(word);
   const std::string summary = finding.ToString();
   WriteFileAtomically(path,
                       fmt::format("# {}\n# {}\n{}", command, summary.substr(0, summary.find('\n')),

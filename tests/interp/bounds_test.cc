@@ -51,6 +51,23 @@ TEST(Bounds, FusingIsAllowedOutsideExactRegions) {
   EXPECT_FALSE(Admits(BoundsOf("f32", "exact(x[0] / x[1])", {1, 3}), Step(1.0F / 3, 1)));
 }
 
+TEST(Bounds, AProductThatOverflowsAloneNeedNotWhenFused) {
+  const Floats x = {0x1p127F, -1, 0x1p127F, 2.5F};
+  const float fused = std::fma(x[2], x[3], x[0] * x[1]);
+  ASSERT_EQ(fused, 0x1.8p127F);
+  for (const char* sum : {"x[0] * x[1] + x[2] * x[3]", "fma(x[2], x[3], x[0] * x[1])",
+                          "reduce add(i in 0..2) { x[2 * i] * x[2 * i + 1] }"}) {
+    SCOPED_TRACE(sum);
+    const Reference reference = BoundsOf("f32", sum, x);
+    EXPECT_TRUE(Admits(reference, fused));
+    EXPECT_TRUE(Admits(reference, INFINITY));
+    EXPECT_FALSE(Admits(reference, -INFINITY));
+    EXPECT_FALSE(Admits(reference, NAN));
+    // An infinite factor gives an infinity however it is added.
+    EXPECT_FALSE(Admits(BoundsOf("f32", sum, {x[0], x[1], INFINITY, x[3]}), fused));
+  }
+}
+
 TEST(Bounds, MathFunctionsHaveTheirDocumentedUlps) {
   const Reference reference = BoundsOf("f32", "exp(x[0])", {1});
   EXPECT_TRUE(Admits(reference, Step(2.7182817F, 3)));

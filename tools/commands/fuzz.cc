@@ -60,7 +60,7 @@ class FuzzLog {
     std::filesystem::create_directories(folder_);
     return WriteReproducer(finding, target_,
                            folder_ / fmt::format("{}{}.ir", finding.test.func.name, suffix),
-                           PluginOptionsText(line_));
+                           PluginWords(line_));
   }
 
   static void Print(const Finding& finding, const std::string& command) {

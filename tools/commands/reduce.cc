@@ -25,15 +25,15 @@ TestCase ReadTestCase(const CommandLine& line) {
   return test;
 }
 
-// Those of --arg that `func` still takes.
-std::string ArgOptionsText(const CommandLine& line, const LoweredFunc& func) {
+// The plug-ins, and those of --arg that `func` still takes.
+std::vector<std::string> WordsToRepeat(const CommandLine& line, const LoweredFunc& func) {
   const std::map<std::string, std::string> given = line.Assignments("--arg");
-  std::string text;
+  std::vector<std::string> words = PluginWords(line);
   for (const Param& param : func.params) {
     if (!given.contains(param.name())) continue;
-    text += fmt::format(" --arg {}={}", param.name(), given.at(param.name()));
+    words.insert(words.end(), {"--arg", param.name() + "=" + given.at(param.name())});
   }
-  return text;
+  return words;
 }
 
 ExitStatus RunReducer(const CommandLine& line) {
@@ -42,8 +42,7 @@ ExitStatus RunReducer(const CommandLine& line) {
   const std::filesystem::path path = line.Value(
       "--out", std::filesystem::path(line.Value("FILE")).stem().string() + "-reduced.ir");
   const auto write = [&](const Finding& finding) {
-    return WriteReproducer(finding, target, path,
-                           ArgOptionsText(line, finding.test.func) + PluginOptionsText(line));
+    return WriteReproducer(finding, target, path, WordsToRepeat(line, finding.test.func));
   };
   const bool has_variant = std::exchange(test.is_specialized, false);
   Finding finding = Reduce(test, target, write, ReadWorkerOptions(line));

@@ -27,7 +27,4 @@ struct Blame {
 // Throws UnsupportedError if the target or the schedule refuses the function.
 Blame FindBlame(Checker& checker, const Target& target, const BuildOptions& options = {});
 
-// Whether FindBlame will only verify, and not interpret.
-bool IsTooLongToBlame(const Checker& checker);
-
 }  // namespace codegen

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "codegen/testing/check.h"
 #include "codegen/transform/schedule.h"
@@ -72,9 +73,9 @@ Finding Reduce(const TestCase& test, const std::string& target,
                const WorkerOptions& options = {});
 
 // Writes the function to `path`, and any schedule beside it. Returns the `codegen check` command
-// that repeats the finding, which also heads the file; `more_options` go at its end.
+// that repeats the finding, which also heads the file; `more_words` go at its end.
 std::string WriteReproducer(const Finding& finding, const std::string& target,
                             const std::filesystem::path& path,
-                            const std::string& more_options = "");
+                            const std::vector<std::string>& more_words = {});
 
 }  // namespace codegen

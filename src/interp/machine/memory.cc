@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <utility>
 
 #include "interp/machine/machine.h"
 
@@ -280,7 +281,13 @@ void Machine::Atomic(int pc, const Instruction& instruction) {
   if (site.atomic == AtomicOp::kCompareExchange) {
     const Value& expected = registers_[instruction.b];
     if (!is_sure || previous.is_uncertain() || expected.is_uncertain()) allocation.Forget();
-    if (previous.bits == expected.bits) allocation.Store(offset, type, operand);
+    // Unwritten neighbours in the word hold something steady, so a retry loop may compare them.
+    Value stored = operand;
+    if (is_emulation && previous.poison != 0) {
+      stored.poison |= std::exchange(previous.poison, 0);
+      stored.origin = previous.origin;
+    }
+    if (previous.bits == expected.bits) allocation.Store(offset, type, stored);
     return;
   }
   if (is_sure) return Update(pc, instruction, offset, operand);

@@ -31,7 +31,13 @@ void AnyOrderSum::Add(const Value& term, DataType type, const Freedom& freedom) 
   if (!freedom.tracked) return;
   has_inexact_term_ |= term.spread.flags != 0;
   if (center != 0) quantum_ = std::min(quantum_, LowestBit(center));
-  NoteRange(FloatRangeOf(term, type), center, type);
+  FloatRange range = FloatRangeOf(term, type);
+  if (term.is_fusable() && range.has_numbers()) {
+    // A product that overflows alone does not when it is fused, and other terms may cancel it.
+    const double max = FormatOf(type).max;
+    range = {std::min(range.low, max), std::max(range.high, -max), range.nan};
+  }
+  NoteRange(range, center, type);
 }
 
 void AnyOrderSum::NoteRange(const FloatRange& range, double center, DataType type) {
@@ -88,8 +94,6 @@ FloatRange AnyOrderSum::Range(DataType accumulator, Freedom& freedom) const {
   if (negative_ == 0) range.low = std::max(range.low, 0.0);
   if (positive_ == 0) range.high = std::min(range.high, 0.0);
   if (error > 0 || (has_negative_zero_ && !(highest_low_ > 0))) range.AllowEitherZero();
-  // An infinite term may be a product that a target fuses, and that then does not overflow.
-  if (has_inexact_term_ && range.nan) return range;
   if (highest_low_ == kInfinity) range.low = kInfinity;
   if (lowest_high_ == -kInfinity) range.high = -kInfinity;
   return range.has_numbers() ? range : FloatRange::Of(kNaN);

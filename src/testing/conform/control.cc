@@ -125,6 +125,14 @@ func tangle(x: $T[n], z: $T[n], out y: $T[n], out flag: bool[n]) {
     flag[i] = ((a & 1) == (b & 1)) != !(a + b < 50)
   }
 })"},
+{"control/intermediate_wraps", kIntegers, Lengths(), R"(
+func wrap(a: $T[n], b: $T[n], out y: $T[n], out flag: bool[n], out wide: i64[n]) {
+  parallel i in 0..n {
+    y[i] = ((a[i] + b[i]) >> 1) ^ (~a[i] >> 2)
+    flag[i] = a[i] * b[i] < (b[i] << 3)
+    wide[i] = i64(a[i] - b[i]) + i64(-b[i])
+  }
+})"},
 {"lanes/shuffle", kTensorTypes, Lengths(), R"(
 func weave(a: $T[n, 4], b: $T[n, 4], out y: $T[n, 8]) {
   parallel i in 0..n {

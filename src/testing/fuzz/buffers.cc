@@ -9,8 +9,9 @@
 namespace codegen::fuzz {
 namespace {
 
-constexpr int64_t kMaxTrips = 150000;
-constexpr int64_t kMaxElements = 150000;
+// Most faults show in a short run, and a batch's time goes on the long ones.
+constexpr int64_t kShortRun = 3000;
+constexpr int64_t kLongRun = 150000;
 constexpr size_t kMaxInputs = 5;
 
 Extent Fixed(int64_t value) { return {MakeIndex(value), value}; }
@@ -57,7 +58,8 @@ void Generator::ChooseTypesAndExtents() {
   if (types_.size() > 1 && random_.OneIn(4)) types_.erase(types_.begin());
 
   // A row of 70,001 is longer than some drivers let a loop run, and than a texture's side.
-  const bool has_long_row = random_.OneIn(50);
+  const bool has_long_row = random_.OneIn(60);
+  max_trips_ = has_long_row || random_.OneIn(20) ? kLongRun : kShortRun;
   for (const char* name : {"n", "m", "k"}) {
     int64_t value = random_.Pick({2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 31, 33});
     if (random_.OneIn(6)) value = random_.Pick({0, 1, 1, 64, 67, 130, 257, 1030});
@@ -73,8 +75,8 @@ DataType Generator::NumberType() {
 
 Extent Generator::AnyExtent() {
   Extent extent = random_.OneIn(6) ? Fixed(random_.Between(2, 4)) : random_.Pick(extents_);
-  if (here_.trips * extent.value <= kMaxTrips && !here_.is_in_helper) return extent;
-  return Fixed(here_.trips * 3 <= kMaxTrips ? 3 : 1);
+  if (here_.trips * extent.value <= max_trips_ && !here_.is_in_helper) return extent;
+  return Fixed(here_.trips * 3 <= max_trips_ ? 3 : 1);
 }
 
 std::vector<Dimension> Generator::AnyShape(int64_t rank) {
@@ -118,7 +120,7 @@ Array Generator::NewInput(DataType type) {
   if (dimensions.empty() ? random_.OneIn(2) : random_.OneIn(10)) {
     dimensions.push_back({random_.Pick(extents_)});
   }
-  while (ElementsOf(dimensions) > kMaxElements) dimensions.erase(dimensions.begin());
+  while (ElementsOf(dimensions) > 4 * max_trips_) dimensions.erase(dimensions.begin());
   return inputs_.emplace_back(NewParameter(type, std::move(dimensions), Access::kIn));
 }
 

@@ -1,5 +1,6 @@
 #include "codegen/testing/fuzz.h"
 
+#include "codegen/ir/text.h"
 #include "testing/examiner.h"
 #include "testing/fuzz/random_function.h"
 
@@ -7,6 +8,8 @@ namespace codegen {
 
 TestCase RandomTestCase(uint64_t seed) {
   TestCase test = RandomFunction(seed);
+  // Steps name loops and buffers, so they are chosen for the function as a reproducer will hold it.
+  test.func = Parse(Print(test.func), "function").functions.at(0);
   Random random(~seed);
   test.is_specialized = random.OneIn(8);
   if (random.OneIn(2)) test.schedule = RandomSchedule(test.func, random);

@@ -149,6 +149,8 @@ class Generator {
   std::vector<Array> inputs_;
   Surroundings here_;
   int names_ = 0;
+  // How often any statement may run.
+  int64_t max_trips_ = 0;
   // Operations that may still be made.
   int64_t fuel_ = 0;
   // Whether one access may go out of range, which every target must report.

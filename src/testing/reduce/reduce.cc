@@ -9,6 +9,7 @@
 #include "ir/analysis.h"
 #include "testing/examiner.h"
 #include "testing/reduce/candidates.h"
+#include "testing/step_count.h"
 
 namespace codegen {
 namespace {
@@ -49,6 +50,16 @@ std::string KeyOf(const TestCase& test) {
   std::string key = Print(test.func) + test.schedule.ToString() + (test.is_specialized ? "s" : "");
   for (const auto& [name, value] : test.sizes) key += " " + std::to_string(value);
   return key;
+}
+
+bool RunsLong(TestCase test) {
+  constexpr int64_t kManySteps = int64_t{1} << 20;
+  std::erase_if(test.arguments, [&](const auto& argument) {
+    return std::ranges::count(test.func.params, argument.first, &Param::name) == 0;
+  });
+  return std::ranges::any_of(ArgumentSetsOf(test), [&](const Arguments& arguments) {
+    return TakesMoreSteps(test.func, arguments, kManySteps);
+  });
 }
 
 std::vector<TestCase> WithFewerSteps(const TestCase& test) {
@@ -116,10 +127,12 @@ class Reducer {
     try {
       Verify(test.func);
       if (test.arguments.empty()) test.sizes = CompleteSizes(test.func, test.sizes);
+      if (WeightOf(test) >= WeightOf(best_.test) || keys_.contains(KeyOf(test))) return false;
+      // Many changes make a loop endless, which a worker would take far longer to find out.
+      return !Contains(test.func.body, StmtKind::kWhile) || !RunsLong(test) || RunsLong(best_.test);
     } catch (const Error&) {
       return false;
     }
-    return WeightOf(test) < WeightOf(best_.test) && !keys_.contains(KeyOf(test));
   }
 
   // Tries each change of one kind, as many at a time as there are workers. Of those that still

@@ -39,7 +39,8 @@ class LaunchFormer : public HostMutator {
 
     std::vector<Stmt> host = SizeChecks(grid, group, placed.host, *kernel);
     host.insert(host.end(), placed.host.begin(), placed.host.end());
-    const bool has_threads = ConstantExtent(group.thread) != 1 || HasLaunchBinding(grid.body);
+    const bool has_threads = target().execution == Execution::kWorkGroups &&
+                             (ConstantExtent(group.thread) != 1 || HasLaunchBinding(grid.body));
     const bool needs_groups = !grid.is_single || !placed.shared.empty() || has_threads;
     const Stmt body = needs_groups ? Launch(grid.groups, group.thread, has_threads, placed, host)
                                    : AtFirstThread(placed.body, grid.groups, group.thread);

@@ -152,10 +152,17 @@ Stmt InsideGroupLoops(const Stmt& stmt, std::vector<Stmt> lets) {
 }
 
 Stmt Import(const KernelNode& kernel, const Stmt& body, const Imports& imports) {
+  // Each kernel has its own copy of the imports. Its own definitions stay, for later kernels' sake.
+  Cloner cloner;
+  IRMutator renamer;
   std::vector<Stmt> lets = imports.NeededBy(body);
-  const bool has_imports = !lets.empty();
-  return MakeKernel(kernel.name, kernel.kernel_kind,
-                    has_imports ? Clone(InsideGroupLoops(body, std::move(lets))) : body,
+  for (Stmt& let : lets) {
+    const Var original = let.As<LetNode>()->var;
+    let = cloner.VisitStmt(let);
+    renamer.Replace(original, let.As<LetNode>()->var);
+  }
+  const Stmt renamed = lets.empty() ? body : renamer.VisitStmt(body);
+  return MakeKernel(kernel.name, kernel.kernel_kind, InsideGroupLoops(renamed, std::move(lets)),
                     kernel.location);
 }
 
