@@ -134,7 +134,9 @@ std::shared_ptr<Memory> ClMemory::Slice(size_t offset, size_t bytes) {
   Owned<cl_mem> part =
       Create("make a sub-buffer", Cl().CreateSubBuffer, root_, is_read_only_ ? CL_MEM_READ_ONLY : 0,
              CL_BUFFER_CREATE_TYPE_REGION, &region);
-  return std::make_shared<ClMemory>(queue_, std::move(part), bytes);
+  auto slice = std::make_shared<ClMemory>(queue_, std::move(part), bytes);
+  slice->whole_ = whole_ ? whole_ : buffer_.object;
+  return slice;
 }
 
 }  // namespace codegen::opencl

@@ -56,6 +56,8 @@ class ClMemory final : public Memory {
   void MarkWritten(Form& form);
 
   std::shared_ptr<const Queue> queue_;
+  // Of a slice. It is released last, so that no driver has to keep it for its sub-buffers.
+  SharedMem whole_;
   mutable std::mutex mutex_;
   // The contents are those of the buffer, overlaid by `newest_` as far as that image reaches.
   Form buffer_;
