@@ -1,4 +1,4 @@
-// How the time and memory of our own passes grow when a function gets ten times as long.
+// How the time and memory of our own passes grow when a function or a graph gets ten times as long.
 
 #include <fmt/core.h>
 #include <malloc.h>
@@ -7,11 +7,13 @@
 #include <atomic>
 #include <cstdlib>
 #include <ctime>
+#include <functional>
 #include <limits>
 #include <new>
 #include <string>
 
 #include "codegen/codegen/backend.h"
+#include "codegen/graph/model.h"
 #include "codegen/ir/text.h"
 #include "harness.h"
 
@@ -70,40 +72,69 @@ struct Cost {
   double bytes = 0;
 };
 
-// From text to source, which leaves out the drivers' compilers.
-Cost CostOf(const std::string& text, const Target& target) {
+// Residual layers of differing widths, so that no two kernels are equal.
+graph::Graph DeepGraph(int depth) {
+  graph::Graph g;
+  const Var n = g.Symbol("n");
+  const auto dense = [&](const graph::Value& x, int64_t rows, int64_t columns) {
+    const graph::Value weights = g.Constant(Tensor::Zeros(kF32, {1, rows + columns}));
+    return g.Map({n, columns}, [&](const Expr& i, const Expr& j) {
+      return graph::Reduce(CombinerKind::kAdd, {{"k", rows}},
+                           [&](const Expr& k) { return x(i, k) * weights(0, k + j); });
+    });
+  };
+  graph::Value x = g.Input("x", kF32, {n, 64});
+  for (int layer = 0; layer < depth; ++layer) {
+    const graph::Value update = dense(dense(x, 64, 64 + layer), 64 + layer, 64);
+    x = g.Map({n, 64},
+              [&](const Expr& i, const Expr& j) { return Max(x(i, j) + update(i, j), 0); });
+  }
+  g.Output("y", x);
+  return g;
+}
+
+Cost CostOf(const std::function<void()>& work) {
   Cost cost;
   for (int run = 0; run < 3; ++run) {
     const size_t before = peak_bytes = live_bytes.load();
     const std::clock_t start = std::clock();
-    Emit(Parse(text), target);
+    work();
     cost = {std::min(cost.seconds, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC),
             static_cast<double>(peak_bytes - before)};
   }
   return cost;
 }
 
-void Measure(const std::string& title, std::string (*write)(int), int length) {
-  for (const char* name : {"c", "opencl", "opengl"}) {
-    const Target target = ResolveTarget(name);
-    const Cost small = CostOf(write(length), target);
-    const Cost large = CostOf(write(10 * length), target);
+// Nothing here reaches a driver's compiler.
+void Measure(const std::string& title, int length, const std::vector<std::string>& targets,
+             const std::function<void(int, const std::string&)>& compile) {
+  for (const std::string& target : targets) {
+    const Cost small = CostOf([&] { compile(length, target); });
+    const Cost large = CostOf([&] { compile(10 * length, target); });
     fmt::print(
         "{} {:<10} to {:<5} {:<7} {:7.1f} to {:7.1f} ms, {:4.1f}x | {:5.1f} to {:5.1f} MB, "
         "{:4.1f}x\n",
-        length, title, 10 * length, name, small.seconds * 1e3, large.seconds * 1e3,
+        length, title, 10 * length, target, small.seconds * 1e3, large.seconds * 1e3,
         large.seconds / small.seconds, small.bytes / 1e6, large.bytes / 1e6,
         large.bytes / small.bytes);
   }
 }
 
+void MeasureAll() {
+  const auto emit = [](std::string (*write)(int)) {
+    return [write](int length, const std::string& target) {
+      Emit(Parse(write(length)), ResolveTarget(target));
+    };
+  };
+  Measure("statements", 200, {"c", "opencl", "opengl"}, emit(LongBody));
+  Measure("stages", 20, {"c", "opencl", "opengl"}, emit(ManyStages));
+  // With the interpreter as its target, a graph's own passes are all that runs.
+  Measure("layers", 100, {"interp"}, [](int depth, const std::string& target) {
+    graph::Compile(DeepGraph(depth), target).Memory({{"n", 8}});
+  });
+}
+
 }  // namespace
 }  // namespace codegen::bench
 
-int main() {
-  using namespace codegen::bench;
-  return Main([] {
-    Measure("statements", LongBody, 200);
-    Measure("stages", ManyStages, 20);
-  });
-}
+int main() { return codegen::bench::Main(codegen::bench::MeasureAll); }
