@@ -83,9 +83,10 @@ Indices Broadcast::Project(const Operand& input, const Indices& position) const 
   Indices indices;
   size_t axis = shape_.size() - input.shape.size();
   for (const Expr& extent : ShapeOf(input)) {
-    indices.push_back(Equal(extent, shape_[axis]) ? position[axis]
-                      : AsInt(extent) == 1        ? MakeIndex(0)
-                                                  : Min(position[axis], extent - 1));
+    // The position may be a lane of padding, even where the result's extent is 1 too.
+    indices.push_back(AsInt(extent) == 1            ? MakeIndex(0)
+                      : Equal(extent, shape_[axis]) ? position[axis]
+                                                    : Min(position[axis], extent - 1));
     ++axis;
   }
   return indices;

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "codegen/ir/make.h"
 #include "codegen/ir/text.h"
@@ -49,6 +51,10 @@ class Generator {
       models.push_back(&output);
     }
     if (models.empty()) throw Error("an elementwise kernel needs an output");
+    // The widest images come first, so that one beyond the device's limit leaves nothing written.
+    std::ranges::sort(models, std::greater(), [&](const Operand* model) {
+      return std::pair(BufferOf(*model)->storage == Storage::kImage, model->surface.has_value());
+    });
     for (const Var& size : broadcast_.arguments()) func_.params.push_back({nullptr, size});
     std::vector<Stmt> nests;
     nests.reserve(models.size());

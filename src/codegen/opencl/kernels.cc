@@ -123,6 +123,8 @@ void CodeGenOpenCL::OpenKernel(const Kernel& kernel) {
   if (signature.kind == KernelKind::kCompute) {
     Line(fmt::format("__attribute__((reqd_work_group_size({})))",
                      fmt::join(signature.group_size, ", ")));
+  } else {
+    params.emplace_back("const int2 cg_extent");
   }
   if (map_ || Contains(kernel.body, StmtKind::kReduce)) {
     features_.insert(opencl::kSubgroups);
@@ -161,10 +163,19 @@ void CodeGenOpenCL::VisitStmt_(const ForNode* node) {
   if (kernel().signature.kind != KernelKind::kFragment || !IsGroup(axis.binding)) {
     return CodeGenC::VisitStmt_(node);
   }
+  const Code end = {kI32, DimensionOf(axis.binding) == 0 ? "cg_extent.x" : "cg_extent.y"};
+  // The launch over an image may be smaller than it, unless loops are too scarce for that.
+  if (!opencl::IsFolded(kernel().signature) && target().max_loop_trips == 0) {
+    if (target().partial_groups) features_.insert(opencl::kPartialGroups);
+    Open(fmt::format("for ({0} {1} = get_global_id({2}); {1} < {3}; {1} += get_global_size({2}))",
+                     PrintType(Concrete(kIndex)), NameOf(axis.var), DimensionOf(axis.binding),
+                     end.text));
+    VisitStmt(node->body);
+    return Close();
+  }
   // A launch of fragments is rounded up to whole work-groups.
   Define(axis.var, BindThreadIndex(axis));
-  Line(fmt::format("if ({}) return;",
-                   Code::Binary(kBool, VisitExpr(axis.var), ">=", PrintIndex(axis.end)).text));
+  Line(fmt::format("if ({}) return;", Code::Binary(kBool, VisitExpr(axis.var), ">=", end).text));
   VisitStmt(node->body);
 }
 

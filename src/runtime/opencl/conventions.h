@@ -29,6 +29,9 @@ inline constexpr int kSubgroupSize = 16;
 inline constexpr int kFoldBits = 13;
 inline constexpr int64_t kFoldWidth = int64_t{1} << kFoldBits;
 
+// The most work-items along a side of an image. Code that needs kLongLoops strides over the rest.
+inline constexpr int64_t kImageGridSide = 2048;
+
 inline bool IsImage(const KernelParam& param) {
   return param.kind == ParamKind::kBuffer && param.storage != Storage::kLinear;
 }

@@ -24,10 +24,18 @@ struct Range {
   std::array<size_t, 3> local = {1, 1, 1};
 };
 
+// What a program's code allows of a launch over an image.
+struct ImageLaunch {
+  bool strides = false;
+  bool has_partial_groups = false;
+};
+
 class ClKernel final : public DeviceKernel {
  public:
-  ClKernel(std::shared_ptr<const Queue> queue, cl_program program, KernelSignature signature)
+  ClKernel(std::shared_ptr<const Queue> queue, cl_program program, KernelSignature signature,
+           ImageLaunch image_launch)
       : queue_(std::move(queue)),
+        image_launch_(image_launch),
         signature_(std::move(signature)),
         kernel_(Create("find the kernel " + signature_.name, Cl().CreateKernel, program,
                        signature_.name.c_str())) {
@@ -36,6 +44,7 @@ class ClKernel final : public DeviceKernel {
       positions_.push_back(position);
       position += IsImage(param) && param.access == Access::kInOut ? 2 : 1;
     }
+    positions_.push_back(position);
   }
 
   void Launch(const std::array<int64_t, 3>& groups,
@@ -46,6 +55,10 @@ class ClKernel final : public DeviceKernel {
     // Inputs come first, since taking memory for writing outdates its other forms.
     for (size_t i = 0; i < arguments.size(); ++i) BindInput(i, arguments[i]);
     for (size_t i = 0; i < arguments.size(); ++i) BindOutput(i, arguments[i]);
+    if (signature_.kind == KernelKind::kFragment) {
+      const std::array extent = {static_cast<cl_int>(groups[0]), static_cast<cl_int>(groups[1])};
+      Set(positions_.back(), sizeof(extent), extent.data());
+    }
 
     const Range range =
         signature_.kind == KernelKind::kFragment ? FragmentRange(groups) : ComputeRange(groups);
@@ -130,19 +143,25 @@ class ClKernel final : public DeviceKernel {
   // The kernel itself ignores the work-items that lie beyond its texels.
   Range FragmentRange(const std::array<int64_t, 3>& texels) const {
     const bool is_folded = IsFolded(signature_);
-    const int64_t width = is_folded ? std::min(texels[0], kFoldWidth) : texels[0];
-    const int64_t height = is_folded ? (texels[0] + kFoldWidth - 1) / kFoldWidth : texels[1];
+    const int64_t side = image_launch_.strides ? kImageGridSide : INT64_MAX;
+    const int64_t width = std::min(texels[0], is_folded ? kFoldWidth : side);
+    const int64_t height =
+        is_folded ? (texels[0] + kFoldWidth - 1) / kFoldWidth : std::min(texels[1], side);
     const auto most = static_cast<int64_t>(std::bit_floor(unsigned(queue_->device.max_group_size)));
     const int64_t columns = std::min(kFragmentColumns, most);
     const int64_t rows = std::min(kFragmentRows, most / columns);
-    return {{size_t(RoundUp(width, columns)), size_t(RoundUp(height, rows)), 1},
-            {size_t(columns), size_t(rows), 1}};
+    const auto items = [&](int64_t count, int64_t group) {
+      return size_t(image_launch_.has_partial_groups ? count : RoundUp(count, group));
+    };
+    return {{items(width, columns), items(height, rows), 1}, {size_t(columns), size_t(rows), 1}};
   }
 
   std::shared_ptr<const Queue> queue_;
+  ImageLaunch image_launch_;
   KernelSignature signature_;
   Owned<cl_kernel> kernel_;
-  // Of each parameter's first argument.
+  // Of each parameter's first argument, and then of the `int2` of texels that ends a fragment
+  // kernel's.
   std::vector<cl_uint> positions_;
   std::mutex mutex_;
   // Setting an argument does not keep it alive; enqueuing does.
@@ -158,7 +177,10 @@ std::string BuildOptionsFor(const DeviceCode& code, const Capabilities& device) 
 
 class ClProgram final : public DeviceProgram {
  public:
-  ClProgram(std::shared_ptr<const Queue> queue, const DeviceCode& code) : queue_(std::move(queue)) {
+  ClProgram(std::shared_ptr<const Queue> queue, const DeviceCode& code)
+      : queue_(std::move(queue)),
+        image_launch_{code.required_features.contains(kLongLoops),
+                      code.required_features.contains(kPartialGroups)} {
     const char* source = code.source.c_str();
     program_ = Create("create a program", Cl().CreateProgramWithSource, queue_->context.get(), 1U,
                       &source, nullptr);
@@ -175,11 +197,12 @@ class ClProgram final : public DeviceProgram {
   }
 
   std::unique_ptr<DeviceKernel> GetKernel(const KernelSignature& signature) override {
-    return std::make_unique<ClKernel>(queue_, program_.get(), signature);
+    return std::make_unique<ClKernel>(queue_, program_.get(), signature, image_launch_);
   }
 
  private:
   std::shared_ptr<const Queue> queue_;
+  ImageLaunch image_launch_;
   Owned<cl_program> program_;
 };
 

@@ -1,0 +1,3 @@
+if(TARGET codegen_onednn)
+  target_link_libraries(ops_test PRIVATE codegen_onednn)
+endif()
