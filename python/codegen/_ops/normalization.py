@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from codegen import ir
 from codegen._ops import dtypes, elementwise, reductions, shapes, views
@@ -10,21 +10,29 @@ from codegen.graph import Graph, Value
 from codegen.ir import Expr
 
 
-def _shifted_exponentials(g: Graph, x: Value, axes: list[int]) -> tuple[Value, Value, Value]:
+def _below_peak(g: Graph, x: Value, axes: list[int]) -> Value:
     peak = reductions.reduce_wide(g, "max", x, axes)
-    shifted = elementwise.compute(g, lambda e, m: e - m, x, peak, type=peak.type)
-    terms = elementwise.apply(g, ir.exp, shifted)
-    return shifted, terms, reductions.reduce_wide(g, "add", terms, axes)
+    return elementwise.compute(g, lambda e, m: e - m, x, peak, type=peak.type)
 
 
 def softmax(g: Graph, x: Value, axes: Iterable[int]) -> Value:
-    _, terms, total = _shifted_exponentials(g, x, list(axes))
+    axes = list(axes)
+    terms = elementwise.apply(g, ir.exp, _below_peak(g, x, axes))
+    total = reductions.reduce_wide(g, "add", terms, axes)
     return elementwise.compute(g, lambda e, s: e / s, terms, total, type=x.type)
 
 
 def log_softmax(g: Graph, x: Value, axes: Iterable[int]) -> Value:
-    shifted, _, total = _shifted_exponentials(g, x, list(axes))
-    logarithm = elementwise.apply(g, ir.log, total)
+    axes = list(axes)
+    shifted = _below_peak(g, x, axes)
+
+    def total(term: Callable[[Expr], Expr]) -> Value:
+        return reductions.reduce_wide(g, "add", elementwise.apply(g, term, shifted), axes)
+
+    # The peak's term is 1. Keeping it apart keeps log-probabilities near 0 from rounding to 0.
+    peaks = total(lambda e: ir.cast(e.type, e == 0))
+    others = total(lambda e: ir.select(e == 0, 0, ir.exp(e)))
+    logarithm = elementwise.apply(g, lambda n, s: ir.log1p(n - 1 + s), peaks, others)
     return elementwise.compute(g, lambda e, s: e - s, shifted, logarithm, type=x.type)
 
 

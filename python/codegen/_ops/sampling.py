@@ -124,7 +124,7 @@ def _reflect(coordinate: Expr, low: float, span: Expr) -> Expr:
 def grid_sample(
     g: Graph, x: Value, grid: Value, mode: str, padding: str, align_corners: bool
 ) -> Value:
-    """Samples [batch, channel, ...] at coordinates from -1 to 1, which `grid` lists last axis first.
+    """Samples [batch, channel, ...] at coordinates in -1..1, which `grid` lists last axis first.
 
     `mode` is nearest, linear or cubic; `padding` is zeros, border or reflection.
     """

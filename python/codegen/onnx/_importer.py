@@ -19,8 +19,8 @@ from codegen.onnx._tensors import Array
 
 # A last-place error in the input of these can change their result by a whole step...
 _ROUNDING = frozenset(
-    ["Cast", "CastLike", "Ceil", "Floor", "Mod", "Range", "Resize", "Round", "Upsample"]
-    + ["Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"]
+    {"Cast", "CastLike", "Ceil", "Floor", "Mod", "Range", "Resize", "Round", "Upsample"}
+    | {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"}
 )
 # ...and nobody can rely on the last place of the result of these.
 _BLURRING = frozenset(
@@ -39,7 +39,7 @@ def _rounded_names(nodes: Sequence[onnx.NodeProto], results: Sequence[str]) -> s
     return names
 
 
-def _in_order(nodes: Sequence[onnx.NodeProto]) -> list[onnx.NodeProto]:
+def in_order(nodes: Sequence[onnx.NodeProto]) -> list[onnx.NodeProto]:
     """Producers before their users. The standard demands that order, but graph editors lose it."""
     unmade = {name for node in nodes for name in node.output if name}
     waiting: dict[str, list[onnx.NodeProto]] = collections.defaultdict(list)
@@ -124,7 +124,7 @@ class Importer:
         is_rounded: bool,
     ) -> list[Value]:
         outer, self._scope = self._scope, scope
-        nodes = _in_order(nodes)
+        nodes = in_order(nodes)
         rounded = _rounded_names(nodes, results if is_rounded else ())
         for node in nodes:
             if scope is outer:

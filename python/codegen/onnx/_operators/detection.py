@@ -14,7 +14,7 @@ from codegen.onnx._operators.indexing import coordinates, true_positions
 
 # Each class goes through its boxes from the best down, and keeps those that overlap no kept one.
 _SUPPRESS = """
-func suppress(corners: f32[b, n, 4], scores: f32[b, c, n], order: i64[b, c, n], limit: i64[],
+func suppress(box: f32[b, n, 4], scores: f32[b, c, n], order: i64[b, c, n], limit: i64[],
               most_overlap: f32[], least_score: f32[], out keep: bool[b, c, n]) {
   parallel i in 0..b, k in 0..c {
     var kept: i64 = 0
@@ -24,10 +24,10 @@ func suppress(corners: f32[b, n, 4], scores: f32[b, c, n], order: i64[b, c, n], 
       for s in 0..(if alive { r } else { 0 }) {
         if keep[i, k, s] {
           let q = index(order[i, k, s])
-          let height = min(corners[i, p, 2], corners[i, q, 2]) - max(corners[i, p, 0], corners[i, q, 0])
-          let width = min(corners[i, p, 3], corners[i, q, 3]) - max(corners[i, p, 1], corners[i, q, 1])
-          let first = (corners[i, p, 2] - corners[i, p, 0]) * (corners[i, p, 3] - corners[i, p, 1])
-          let second = (corners[i, q, 2] - corners[i, q, 0]) * (corners[i, q, 3] - corners[i, q, 1])
+          let height = min(box[i, p, 2], box[i, q, 2]) - max(box[i, p, 0], box[i, q, 0])
+          let width = min(box[i, p, 3], box[i, q, 3]) - max(box[i, p, 1], box[i, q, 1])
+          let first = (box[i, p, 2] - box[i, p, 0]) * (box[i, p, 3] - box[i, p, 1])
+          let second = (box[i, q, 2] - box[i, q, 0]) * (box[i, q, 3] - box[i, q, 1])
           let overlap = exact(height * width / (first + second - height * width))
           if height > 0 && width > 0 && overlap > most_overlap { alive = false }
         }

@@ -1,4 +1,4 @@
-"""Resizing and sampling. A resize's geometry is worked out here, and its kernels read it as tables."""
+"""Resizing and sampling. A resize's geometry is worked out here, and kernels read it as tables."""
 
 from __future__ import annotations
 

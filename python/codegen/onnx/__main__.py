@@ -1,0 +1,104 @@
+"""Runs an ONNX model on a target, and compares it with onnxruntime."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from codegen import Error
+from codegen._ops import dtypes
+from codegen.onnx import _tensors
+from codegen.onnx._compare import compare
+from codegen.onnx._source import Source, TensorInfo, read
+from codegen.onnx._tensors import Array
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value
+
+
+def _size(text: str) -> tuple[str, int]:
+    name, value = _pair(text)
+    if not value.isdecimal():
+        raise argparse.ArgumentTypeError(f"{value!r} is not a size")
+    return name, int(value)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m codegen.onnx", description=__doc__)
+    add = parser.add_argument
+    add("model", help="an .onnx file")
+    add("--target", default="llvm", help="llvm by default")
+    add(
+        "--input",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="NAME=FILE.npy",
+        help="else random",
+    )
+    add(
+        "--size",
+        type=_size,
+        action="append",
+        default=[],
+        metavar="NAME=N",
+        help="a dynamic dimension; else 1",
+    )
+    add("--seed", type=int, default=0, help="for the random inputs")
+    add("--tolerance", type=float, help="of a tensor's largest magnitude; 1e-4 for f32 by default")
+    return parser
+
+
+def _load(file: str) -> Array:
+    try:
+        with open(file, "rb") as stream:
+            return np.lib.format.read_array(stream)
+    except (OSError, ValueError, EOFError) as error:
+        raise Error(f"cannot read {file!r}: {error}") from None
+
+
+def _random(info: TensorInfo, sizes: Mapping[str, int], rng: np.random.Generator) -> Array:
+    if info.type is None or info.shape is None:
+        raise Error(f"input {info.name!r} has no declared type or rank: give it with --input")
+    shape = [d if isinstance(d, int) else sizes.get(d or "", 1) for d in info.shape]
+    # 0 and 1 are valid as indices and as masks.
+    values = rng.standard_normal(shape) if dtypes.is_float(info.type) else rng.integers(0, 2, shape)
+    return np.asarray(values).astype(_tensors.DTYPES[info.type])
+
+
+def _inputs(arguments: argparse.Namespace) -> dict[str, Array]:
+    source = Source(*read(arguments.model))
+    given = {name: _load(file) for name, file in arguments.input}
+    sizes = dict(arguments.size)
+    named = {d for x in source.inputs.values() for d in x.shape or () if isinstance(d, str)}
+    for name in sizes.keys() - named:
+        raise Error(f"the model has no dimension {name!r}; it has {sorted(named)}")
+    for name in given.keys() & source.inputs.keys():
+        pairs = zip(source.inputs[name].shape or (), given[name].shape, strict=False)
+        sizes.update((d, extent) for d, extent in pairs if isinstance(d, str))
+    rng = np.random.default_rng(abs(arguments.seed))
+    missing = [x for x in source.inputs.values() if x.name not in given | source.weights]
+    return given | {x.name: _random(x, sizes, rng) for x in missing}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        inputs = _inputs(arguments)
+        result = compare(arguments.model, inputs, arguments.target, tolerance=arguments.tolerance)
+    except Error as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    print(result)
+    return 0 if result.matches else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
