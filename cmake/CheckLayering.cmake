@@ -42,7 +42,7 @@ function(check_file file layer)
   endforeach()
 endfunction()
 
-foreach(folder src include/codegen tools bench examples)
+foreach(folder src include/codegen tools python bench examples)
   file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/${folder}/*.cc ${ROOT}/${folder}/*.h)
   foreach(file IN LISTS files)
     set(layer "")

@@ -9,6 +9,14 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(codegen_python NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN codegen)
+# nanobind's own sources are not ours to lint, and compile sooner as one file.
+get_target_property(nanobind_library codegen_python LINK_LIBRARIES)
+list(FILTER nanobind_library INCLUDE REGEX ^nanobind)
+set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+get_target_property(nanobind_sources ${nanobind_library} SOURCES)
+list(FILTER nanobind_sources INCLUDE REGEX "\\.cpp$")
+set_source_files_properties(${nanobind_sources} PROPERTIES UNITY_GROUP nanobind)
+
 codegen_add_folders(codegen_python python/bindings)
 set_target_properties(codegen_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH $ORIGIN)
 target_link_libraries(codegen_python PRIVATE codegen::compiler)

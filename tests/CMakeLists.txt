@@ -51,3 +51,4 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 include(libfuzzer/libfuzzer.cmake)
+include(python/python_tests.cmake)

@@ -11,7 +11,7 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from codegen import graph, ir
+from codegen import _core, graph, ir
 from codegen._check import check
 from codegen._core import (
     CheckReport,
@@ -23,7 +23,6 @@ from codegen._core import (
     Parameter,
     Program,
     Tensor,
-    __version__,
     backends,
     build,
     cuda_stream,
@@ -46,6 +45,8 @@ from codegen._errors import (
     UnsupportedError,
 )
 from codegen.builder import FunctionBuilder
+
+__version__: str = vars(_core)["__version__"]
 
 __all__ = [
     "CheckReport",
@@ -83,8 +84,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from codegen import onnx as onnx
-    from codegen import torch as torch
+    import codegen.onnx
+    import codegen.torch  # noqa: F401
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "codegen/graph/graph.h"
+#include "ir/limits.h"
 #include "ir/name_shared.h"
 #include "ir/substitute.h"
 #include "transform/analyzer.h"
@@ -12,6 +13,22 @@ namespace codegen::graph {
 namespace {
 
 bool IsUnit(const Axis& axis) { return ConstantExtent(axis) == 1; }
+
+// An expression's own `depth` leaves out the folds in it, which recursion must descend too.
+class DepthChecker : public IRVisitor {
+ public:
+  void VisitExpr(const Expr& expr) override {
+    const int own = expr->has_block ? 1 : expr->depth;
+    const int cost = expr->kind == ExprKind::kBlockExpr ? kMaxConstructedDepth / kMaxNesting : own;
+    depth_ += cost;
+    if (depth_ > kMaxConstructedDepth) throw Error("a formula's reduces are nested too deep");
+    if (expr->has_block) IRVisitor::VisitExpr(expr);
+    depth_ -= cost;
+  }
+
+ private:
+  int depth_ = 0;
+};
 
 class IndexInliner : public IRMutator {
  protected:
@@ -198,7 +215,9 @@ Expr Reduce(CombinerKind kind, const std::vector<AxisRange>& ranges, const Sprea
   if (gives_index) fold.values.push_back(indices[0]);
   for (const Expr& each : fold.values) fold.results.push_back(MakeVar("result", each.type()));
   const Var result = fold.results.back();
-  return MakeBlockExpr(MakeReduce(std::move(fold)), result);
+  Expr reduce = MakeBlockExpr(MakeReduce(std::move(fold)), result);
+  DepthChecker().VisitExpr(reduce);
+  return reduce;
 }
 
 }  // namespace codegen::graph
