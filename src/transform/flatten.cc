@@ -5,6 +5,7 @@
 #include "ir/analysis.h"
 #include "support/check.h"
 #include "transform/analyzer.h"
+#include "transform/fragments/drawing.h"
 #include "transform/offsets.h"
 #include "transform/passes.h"
 
@@ -85,8 +86,7 @@ class Flattener : public AnalyzingMutator {
   }
 
   bool IsImage(const Buffer& buffer) const {
-    return buffer->storage == Storage::kImage && target_.max_image_side > 0 &&
-           !linear_images_.contains(buffer.get());
+    return codegen::IsImage(buffer, target_) && !linear_images_.contains(buffer.get());
   }
 
   Expr SpanHere(const Buffer& buffer) { return analyzer().Simplify(SpanOf(buffer)); }

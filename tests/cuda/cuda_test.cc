@@ -2,7 +2,6 @@
 
 #include "codegen/runtime/cuda.h"
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "codegen/codegen/backend.h"
@@ -41,14 +40,16 @@ class Nvrtc : public testing::Test {
 
 TEST_F(Nvrtc, CompilesTheExamples) {
   for (const auto& entry : std::filesystem::directory_iterator(SourceDir() / "examples")) {
-    if (entry.path().extension() == ".ir") ExpectCompiles(ParseFile(entry.path()), "cuda", 90);
+    // The unrolled tiles of these two take NVRTC most of a minute.
+    const bool is_slow = entry.path().stem() == "matmul" || entry.path().stem() == "conv2d";
+    if (entry.path().extension() != ".ir" || (is_slow && !IsFullRun())) continue;
+    ExpectCompiles(ParseFile(entry.path()), "cuda", 90);
   }
 }
 
 TEST_F(Nvrtc, CompilesTheConformanceCases) {
   const Target target = ResolveTarget("cuda:bf16=on");
-  const char* chosen = std::getenv("CODEGEN_TEST_SAMPLE");
-  const int sample = chosen != nullptr ? std::stoi(chosen) : IsFullRun() ? 1 : 100;
+  const int sample = IsFullRun() ? 1 : 100;
   for (const conform::Group& group :
        conform::GroupCases(conform::SelectCases({.sample = sample}))) {
     const std::string source = Emit(Parse(conform::SourceOf(group)), target);
@@ -77,7 +78,8 @@ using Cuda = TargetTest;
 CODEGEN_INSTANTIATE_FOR_TARGETS(Cuda, TestTargets("cuda"));
 
 TEST_P(Cuda, MatchesTheInterpreter) {
-  ExpectMatches(Features(), GetParam(), {{{"n", 3}}, {{"n", 67}}, {{"n", 1024}}, {{"n", 70001}}});
+  ExpectMatches(Features(), GetParam(),
+                {{{"n", 3}}, {{"n", 67}}, {{"n", 1024}}, {{"n", IsFullRun() ? 70001 : 4099}}});
 }
 
 TEST_P(Cuda, AddsDenormalsAtomically) {

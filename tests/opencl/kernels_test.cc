@@ -33,6 +33,15 @@ TEST_P(OpenCLKernels, MatchOnThePortableProfile) {
   ExpectMatches(program, target, {{{"n", 67}}});
 }
 
+TEST_P(OpenCLKernels, MatchWithAndWithoutNarrowArithmetic) {
+  const Program program = Parse(R"(
+    func narrow(a: i8[n], b: i16[n], c: i16[n], out y: i8[n], out z: i16[n]) {
+      parallel i in 0..n { y[i] = abs(a[i]); z[i] = b[i] / c[i] }
+    })");
+  ExpectMatches(program, GetParam(), {{{"n", 2231}}});
+  ExpectMatches(program, With(GetParam(), "narrow=off"), {{{"n", 2231}}});
+}
+
 TEST_P(OpenCLKernels, UseNativeHalfWhereTheDeviceHasIt) {
   const std::string target = With(GetParam(), "half=on");
   EXPECT_TRUE(Emits(Only("half_floats"), target, "cl_khr_fp16"));

@@ -46,7 +46,8 @@ TEST_P(Process, AForkedChildRunsOrIsRefusedButNeverHangs) {
     try {
       std::exit(is_right() ? 0 : 1);
     } catch (const Error& error) {
-      std::exit(std::string(error.what()).find("fork") != std::string::npos ? 0 : 2);
+      // The exit handlers of a GPU's driver do not survive a fork either.
+      _exit(std::string(error.what()).find("fork") != std::string::npos ? 0 : 2);
     }
   };
   GTEST_FLAG_SET(death_test_style, "fast");

@@ -61,6 +61,8 @@ class CodeGenOpenCL : public CodeGenC {
  private:
   // Whether this is f16 on a device that only stores it. Such a value is held in a float.
   bool IsStoredHalf(DataType type) const;
+  // Whether the kernel also sees these bytes under another type.
+  bool IsPunned(const Buffer& buffer) const;
   std::vector<std::string> DeclareParameter(const Param& param, const KernelParam& description);
   // The position of a vector among those of its buffer, if it is aligned. Otherwise null.
   Expr AlignedPosition(const Buffer& buffer, const Expr& first, DataType type) const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "codegen/codegen/codegen_opencl.h"
@@ -22,8 +23,29 @@ void CodeGenOpenCL::DeclareArray(const Buffer& buffer, int64_t elements) {
 }
 
 Code CodeGenOpenCL::GetBufferRef(const Buffer& buffer, const Code& index) {
-  if (!IsStoredHalf(buffer->type)) return CodeGenC::GetBufferRef(buffer, index);
-  return {kF16, fmt::format("vload_half({}, {})", index.text, NameOf(buffer))};
+  if (IsStoredHalf(buffer->type)) {
+    return {kF16, fmt::format("vload_half({}, {})", index.text, NameOf(buffer))};
+  }
+  if (!IsPunned(buffer)) return CodeGenC::GetBufferRef(buffer, index);
+  const std::string type = PrintType(buffer->type);
+  Declare("cg_any_" + type,
+          fmt::format("typedef {0} cg_any_{0} __attribute__((may_alias));", type));
+  const Scope scope = BaseOf(buffer)->scope;
+  const char* space = scope == Scope::kShared    ? "__local"
+                      : scope == Scope::kPrivate ? "__private"
+                                                 : "__global";
+  return {Concrete(buffer->type),
+          fmt::format("(({} cg_any_{}*){})[{}]", space, type, NameOf(buffer), index.text)};
+}
+
+// Compilers assume that memory is seen under one type, in vloadn and vstoren too.
+bool CodeGenOpenCL::IsPunned(const Buffer& buffer) const {
+  if (IsStoredHalf(buffer->type)) return false;
+  const Buffer& base = BaseOf(buffer);
+  const std::vector<Param>& params = kernel().params;
+  const auto param = std::ranges::find(params, base, &Param::buffer);
+  return base->type != buffer->type ||
+         (param != params.end() && kernel().signature.params[param - params.begin()].is_aliased);
 }
 
 // vloadn promises no alignment, so GPUs split it into one load a lane.
@@ -49,6 +71,7 @@ Code CodeGenOpenCL::AlignedVector(const Buffer& buffer, const Expr& position, Da
 
 Code CodeGenOpenCL::PrintVectorLoad(const Buffer& buffer, const Expr& first, DataType type) {
   if (!block_start_.empty()) return ReadBlock(buffer, type);
+  if (IsPunned(buffer)) return CodeGenC::PrintVectorLoad(buffer, first, type);
   const Expr position = AlignedPosition(buffer, first, type);
   if (!position) {
     return {type, fmt::format("vload{}{}(0, {})", IsStoredHalf(type) ? "_half" : "", type.lanes,
@@ -61,6 +84,7 @@ Code CodeGenOpenCL::PrintVectorLoad(const Buffer& buffer, const Expr& first, Dat
 
 void CodeGenOpenCL::PrintVectorStore(const Buffer& buffer, const Expr& first, Code value) {
   if (!block_start_.empty()) return WriteBlock(buffer, std::move(value));
+  if (IsPunned(buffer)) return CodeGenC::PrintVectorStore(buffer, first, std::move(value));
   const DataType type = value.type;
   const Expr position = AlignedPosition(buffer, first, type);
   if (!position) {

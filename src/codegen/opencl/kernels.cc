@@ -96,11 +96,6 @@ std::vector<std::string> CodeGenOpenCL::DeclareParameter(const Param& param,
                         IsStoredHalf(type) ? "half" : PrintType(type),
                         description.is_aliased || is_shared ? "" : "restrict ", name)};
   }
-  if (type.bits == 64) {
-    throw UnsupportedError("64-bit images",
-                           fmt::format("OpenCL has no image of {}", type.ToString()),
-                           param.buffer->location);
-  }
   features_.insert(opencl::kImages);
   std::vector<std::string> declarations;
   const bool is_written = opencl::HasWriteArgument(description);

@@ -45,10 +45,12 @@ void DeclareTypes(const Capabilities& device, Target& target) {
     target.types.insert(types);
     target.storage_types.insert(types);
   };
-  add({kI8, kU8, kI16, kU16});
+  target.storage_types.insert({kI8, kU8, kI16, kU16});
+  // Without packed instructions they gain nothing, and NVIDIA's driver divides short16 wrongly.
+  if (IsUsed(target.spec, "narrow", device.has_packed_integers)) add({kI8, kU8, kI16, kU16});
   if (device.Has(opencl::kInt64)) add({kI64, kU64});
   if (IsUsed(target.spec, "f64", device.Has(opencl::kFp64))) add({kI64, kU64, kF64});
-  if (IsUsed(target.spec, "half", device.Has(opencl::kFp16Denormals))) add({kF16});
+  if (IsUsed(target.spec, "half", device.Has(opencl::kFp16Denormals))) add({kI16, kU16, kF16});
   if (device.Has(opencl::kInt64Atomics)) target.atomic_types.insert({kI64, kU64});
   target.storage_types.insert(kF16);
   target.texture_types = {kI8, kU8, kI16, kU16, kI32, kU32, kF16, kF32};
@@ -86,8 +88,8 @@ void DeclareImages(const Capabilities& device, Target& target) {
 }
 
 Target MakeTarget(const TargetSpec& spec) {
-  spec.ExpectOptions(
-      {"device", "f64", "half", "math", "partial_groups", "profile", "storage", "subgroups"});
+  spec.ExpectOptions({"device", "f64", "half", "math", "narrow", "partial_groups", "profile",
+                      "storage", "subgroups"});
   const Capabilities device = DeviceOf(spec);
   Target target;
   target.spec = spec;

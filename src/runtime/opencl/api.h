@@ -6,6 +6,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
+#include <unistd.h>
 
 #include <memory>
 #include <string>
@@ -32,6 +33,7 @@ struct Api {
 #define CODEGEN_DECLARE(name) decltype(&cl##name) name = nullptr;
   CODEGEN_OPENCL_FUNCTIONS(CODEGEN_DECLARE)
 #undef CODEGEN_DECLARE
+  pid_t process = getpid();
 };
 
 // Throws Error, saying what to install, if there is no loader.
@@ -40,12 +42,19 @@ const Api& Cl();
 // Unless `status` is success, throws Error: "OpenCL cannot <action>: CL_OUT_OF_RESOURCES".
 void Check(cl_int status, std::string_view action);
 
+// Whether the driver was started by a parent of this process. Then any call may crash or hang.
+inline bool IsForked() { return Cl().process != getpid(); }
+
 struct Releaser {
-  void operator()(cl_context context) const { Cl().ReleaseContext(context); }
-  void operator()(cl_command_queue queue) const { Cl().ReleaseCommandQueue(queue); }
-  void operator()(cl_mem memory) const { Cl().ReleaseMemObject(memory); }
-  void operator()(cl_program program) const { Cl().ReleaseProgram(program); }
-  void operator()(cl_kernel kernel) const { Cl().ReleaseKernel(kernel); }
+  void operator()(cl_context context) const { Release(Cl().ReleaseContext, context); }
+  void operator()(cl_command_queue queue) const { Release(Cl().ReleaseCommandQueue, queue); }
+  void operator()(cl_mem memory) const { Release(Cl().ReleaseMemObject, memory); }
+  void operator()(cl_program program) const { Release(Cl().ReleaseProgram, program); }
+  void operator()(cl_kernel kernel) const { Release(Cl().ReleaseKernel, kernel); }
+
+  static void Release(auto function, auto object) {
+    if (!IsForked()) function(object);
+  }
 };
 
 // One reference to an OpenCL object.

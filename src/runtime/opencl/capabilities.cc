@@ -118,6 +118,7 @@ Capabilities Describe(cl_device_id device) {
   result.is_full_profile = AskText(device, CL_DEVICE_PROFILE) == "FULL_PROFILE";
   result.has_fast_fma =
       (Ask<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
+  result.has_packed_integers = Ask<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT) > 1;
   result.newest_language = LanguageOfPartialGroups(device);
   // The smaller of the limits on a whole group and on its first dimension.
   std::vector<size_t> sizes =

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -19,6 +17,8 @@ struct Capabilities {
   // Whether the math functions keep the error bounds that the IR asks for.
   bool is_full_profile = true;
   bool has_fast_fma = false;
+  // Whether one instruction works on several 16-bit integers.
+  bool has_packed_integers = false;
   // The -cl-std under which work-groups may be partial.
   std::string newest_language;
   int max_group_size = 128;
@@ -27,8 +27,6 @@ struct Capabilities {
   int max_read_images = 8;
   int max_write_images = 1;
   size_t sub_buffer_alignment = 1;
-  // The process that started the driver.
-  pid_t process = getpid();
 
   bool Has(const char* feature) const { return info.features.contains(feature); }
 };

@@ -14,7 +14,7 @@ std::shared_ptr<Device> Open(int index) {
   if (index >= std::ssize(devices)) {
     throw Error(fmt::format("opencl has no device {}; it has {}", index, devices.size()));
   }
-  if (devices[index].process != getpid()) throw Error("OpenCL cannot be used after a fork");
+  if (IsForked()) throw Error("OpenCL cannot be used after a fork");
   Queue queue{devices[index], nullptr, nullptr};
   queue.context = Create("create a context", Cl().CreateContext, nullptr, 1U, &queue.device.id,
                          nullptr, nullptr);

@@ -82,6 +82,15 @@ func words(x: u8[n, 8], out y: $T[n]) {
   view wide: $T[n] = x
   parallel i in 0..n { y[i] = wide[i] }
 })"},
+{"memory/view_beside_a_store", kOnlyF32, Lengths(), R"(
+func punned(at: u8[n], inout x: $T[n, 2], out y: u32[n]) {
+  view bits: u32[n, 2] = x
+  parallel i in 0..n {
+    let before = bits[i, index(at[i] & 1)]
+    x[i, index(at[i] >> 7)] = 2.5
+    y[i] = bits[i, index(at[i] & 1)] - before
+  }
+})", kNeedsCompute},
 {"memory/strides", kEachWidth, Matrices(), R"(
 func padded_rows(x: $T[n, c] strides [c + 3, 1], out y: $T[n, c]) {
   parallel i in 0..n, j in 0..c { y[i, j] = x[i, j] }

@@ -39,7 +39,8 @@ Stmt Draw(const Drawing& drawing, const std::vector<Axis>& axes, const std::stri
 
 // Whether a fragment kernel accesses the buffer by row and column, rather than as a folded texture.
 inline bool IsImage(const Buffer& buffer, const Target& target) {
-  return buffer->storage == Storage::kImage && target.max_image_side > 0;
+  // No texel holds four 64-bit elements.
+  return buffer->storage == Storage::kImage && target.max_image_side > 0 && buffer->type.bits < 64;
 }
 
 inline int LanesOfTexel(DataType type) { return type.bits == 64 && !type.is_index() ? 2 : 4; }
