@@ -68,6 +68,16 @@ TEST(Bounds, AProductThatOverflowsAloneNeedNotWhenFused) {
   }
 }
 
+TEST(Bounds, ATinyTermBreaksTheTieOfAFusedProduct) {
+  for (const float term : {0x1p-100F, -0x1p-100F}) {
+    const Floats x = {Step(1, 1), 3, term};
+    const Reference reference = BoundsOf("f32", "x[0] * x[1] + x[2]", x);
+    EXPECT_TRUE(Admits(reference, std::fma(x[0], x[1], x[2])));
+    EXPECT_FALSE(Admits(reference, Step(x[0] * x[1], 2)));
+    EXPECT_FALSE(Admits(reference, Step(x[0] * x[1], -2)));
+  }
+}
+
 TEST(Bounds, MathFunctionsHaveTheirDocumentedUlps) {
   const Reference reference = BoundsOf("f32", "exp(x[0])", {1});
   EXPECT_TRUE(Admits(reference, Step(2.7182817F, 3)));

@@ -41,9 +41,13 @@ FloatRange SumRange(Op op, DataType type, bool exact, const Value& a, const Valu
   if (!exact && a.is_fusable()) x = BeforeRounding(x, type);
   if (!exact && b.is_fusable()) y = BeforeRounding(y, type);
   FloatRange sum = RangeOfOp(op, type, x, y);
+  if (exact || (!a.is_fusable() && !b.is_fusable())) return sum;
   // A product that underflows keeps its sign when it is fused.
-  if (!exact && (a.is_fusable() || b.is_fusable())) sum.AllowEitherZero();
-  return sum;
+  sum.AllowEitherZero();
+  // A product can lie halfway between two floats, and then a term too small to show in a double
+  // decides which way it is rounded.
+  constexpr double kUlpsOfADouble = 1;
+  return type.bits < 64 ? Widen(sum, kUlpsOfADouble, kF64) : sum;
 }
 
 // A comparison that flushes takes two denormals for equal, so `min` may hand on either one.

@@ -154,13 +154,19 @@ std::vector<Expr> Panel::Position() const {
 }
 
 Stmt StageBox(const Stmt& body, const Buffer& buffer, Analyzer& analyzer, int padding) {
-  const std::vector<Interval> box = BoxOfLoads(body, buffer, analyzer);
+  std::vector<Interval> box = BoxOfLoads(body, buffer, analyzer);
   BufferNode description{.name = buffer->name + "_tile", .type = buffer->type};
   std::vector<Axis> axes;
   std::vector<Expr> position;
   std::vector<Expr> source;
-  for (const Interval& side : box) {
-    const Expr extent = analyzer.Simplify(Max(side.max - side.min + 1, 0));
+  for (Interval& side : box) {
+    Expr extent = analyzer.Simplify(Max(side.max - side.min + 1, 0));
+    if (!AsInt(extent)) {
+      // However its ends vary, a box within the buffer has a size that a launch can bound.
+      side.min = analyzer.Simplify(Max(side.min, 0));
+      const Expr& whole = buffer->shape[axes.size()];
+      extent = analyzer.Simplify(Max(Min(side.max - side.min + 1, whole), 0));
+    }
     axes.push_back(MakeAxis(description.name + std::to_string(axes.size()), extent));
     description.shape.push_back(extent);
     position.push_back(axes.back().var);
