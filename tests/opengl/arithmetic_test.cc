@@ -46,6 +46,12 @@ TEST_P(Arithmetic, RemaindersOfNegativeNumbers) {
   EXPECT_THAT(Apply("trunc_mod(a, 3)", a), ElementsAre(-1, -1, 1, -1, 1));
 }
 
+// The truncated remainder is a denormal, which a driver may flush. The floored one is not.
+TEST_P(Arithmetic, AFlooredRemainderDoesNotPassThroughADenormal) {
+  EXPECT_THAT(Apply<float>("a % b", {-0x1.000002p-110F, -0x1p-100F}, {0x1p-110F, 0x1p-110F}),
+              ElementsAre(0x1.fffffcp-111F, 0));
+}
+
 TEST_P(Arithmetic, NarrowOutputsWrapAndDoNotSaturate) {
   EXPECT_THAT(Apply<uint8_t>("a + b", {200, 255}, {100, 1}), ElementsAre(44, 0));
   EXPECT_THAT(Apply<int8_t>("a + b", {100, -128}, {100, -1}), ElementsAre(-56, 127));

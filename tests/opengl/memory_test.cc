@@ -82,9 +82,15 @@ TEST_P(Textures, MoreTensorsThanOneShaderCanBind) {
     params += fmt::format("{}out y{}: i32[n]", i > 0 ? ", " : "", i);
     stores += fmt::format("y{0}[i] = sum ^ {0}\n", i);
   }
-  ExpectMatches(fmt::format("func f({}) {{ parallel i in 0..n {{\nlet sum = {}\n{}}} }}", params,
-                            sum, stores),
-                GetParam(), {{{"n", 9}}});
+  const std::string text = fmt::format("func f({}) {{ parallel i in 0..n {{\nlet sum = {}\n{}}} }}",
+                                       params, sum, stores);
+  const Target target = ResolveTarget(GetParam());
+  if (target.fragments == FragmentUse::kNever && target.max_buffers < 50) {
+    EXPECT_THAT([&] { Build(Parse(text), target); },
+                testing::ThrowsMessage<UnsupportedError>(testing::HasSubstr("needs 50 buffers")));
+  } else {
+    ExpectMatches(text, GetParam(), {{{"n", 9}}});
+  }
 }
 
 TEST_P(Textures, ImagesOfEveryKindOfElement) {

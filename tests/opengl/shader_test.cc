@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "codegen/codegen/codegen_opengl.h"
+#include "codegen/support/file.h"
 #include "common/environment.h"
 #include "common/expect.h"
 #include "opengl/shader_targets.h"
@@ -42,9 +43,10 @@ TEST(CodeGenOpenGL, FinishDescribesEachShader) {
     return FieldsAre(testing::_, kind, name, type);
   };
   ASSERT_EQ(shaders.size(), 1U);
-  EXPECT_THAT(shaders[0].arguments, UnorderedElementsAre(argument(kInputTexture, "x", kF32),
-                                                         argument(kOutputTexture, "y", kF32),
-                                                         argument(kUniform, "alpha", kF32)));
+  EXPECT_THAT(
+      shaders[0].arguments,
+      UnorderedElementsAre(argument(kInputTexture, "x", kF32), argument(kOutputTexture, "y", kF32),
+                           argument(kUniform, "n", kI32), argument(kUniform, "alpha", kF32)));
   EXPECT_THAT(shaders[0].extent, ElementsAre(HasSubstr("n")));
   EXPECT_THAT(shaders[0].source, AllOf(StartsWith("#version 310 es"), HasSubstr("TexelFetch(x, ")));
 }
@@ -75,7 +77,9 @@ TEST(CodeGenOpenGL, TheReferenceCompilerAcceptsEveryExample) {
     const char* suffix = sources[i].second == KernelKind::kFragment ? ".frag" : ".comp";
     std::ofstream(folder / (std::to_string(i) + suffix)) << sources[i].first;
   }
-  EXPECT_EQ(std::system(("glslangValidator --quiet '" + folder.string() + "'/*").c_str()), 0);
+  const std::string log = folder.string() + ".log";
+  const std::string command = "glslangValidator '" + folder.string() + "'/* >'" + log + "' 2>&1";
+  EXPECT_EQ(std::system(command.c_str()), 0) << ReadFile(log);
 }
 
 TEST(Options, Version300UsesNoExtensionAndNoFloatTexture) {

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "codegen/codegen/codegen_glsl.h"
+#include "ir/analysis.h"
 
 namespace codegen {
 namespace {
@@ -68,9 +69,10 @@ Code CodeGenGLSL::VisitExpr(const Expr& expr) {
   is_covered_ = (outer || needs_variable) && CoversOperands(expr);
   Code code = CodeGenC::VisitExpr(expr);
   is_covered_ = outer;
-  if (IsFloatComparison(expr) || (!HasPrecise(version_) && IsFloatArithmetic(expr))) {
-    return Strict(code);
-  }
+  // NVIDIA folds a + -a.
+  const bool may_be_folded =
+      IsFloatArithmetic(expr) || (expr.type().is_float() && AsOp(expr, Op::kNeg) != nullptr);
+  if (IsFloatComparison(expr) || (!HasPrecise(version_) && may_be_folded)) return Strict(code);
   if (!needs_variable) return code;
   const std::string name = NewName("value");
   Line(fmt::format("precise {} {} = {};", PrintType(code.type), name, code.text));

@@ -47,9 +47,10 @@ class WrappedTexture : public GLMemory {
   uint64_t run_ = 0;
 };
 
-// GL's name for the format of the texture that is attached, such as "RG16F". An unsized internal
-// format has no name of its own, so this asks about the channels.
-std::string AttachedFormat(const Api& gl) {
+// GL's name for the format of the texture that is attached and bound, such as "RG16F". An unsized
+// internal format has no name of its own, so this asks about the channels.
+std::string AttachedFormat(const Context& context) {
+  const Api& gl = context.gl();
   const auto query = [&](GLenum name) {
     GLint value = 0;
     gl.GetFramebufferAttachmentParameteriv(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, name, &value);
@@ -69,7 +70,12 @@ std::string AttachedFormat(const Api& gl) {
   if (channels.empty()) return "not a color image";
   const std::string name = is_uniform ? fmt::format("{}{}", channels, red_bits) : sized_channels;
   if (query(GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING) == GL_SRGB) return "S" + name;
-  switch (query(GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE)) {
+  GLint component_type = query(GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE);
+  // NVIDIA does not say of an attachment that it is signed normalized.
+  if (context.capabilities().Has(kFeatureEs31)) {
+    gl.GetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_RED_TYPE, &component_type);
+  }
+  switch (component_type) {
     case GL_FLOAT:
       return name + "F";
     case GL_INT:
@@ -87,7 +93,7 @@ const TexelFormat& FindFormat(const Context& context, GLuint name, DataType type
   const Api& gl = context.gl();
   const Framebuffer framebuffer(context);
   gl.FramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, name, 0);
-  const std::string found = AttachedFormat(gl);
+  const std::string found = AttachedFormat(context);
   // Some drivers refuse the questions about a texture that has no image.
   gl.GetError();
   std::string accepted;

@@ -159,6 +159,19 @@ class Planner {
         }
       }
     }
+    // So may one such as `i < 1`.
+    const Analyzer::Scope scope(analyzer_);
+    for (const Axis& axis : stage_.axes) analyzer_.EnterAxis(axis);
+    for (const Stage::Step& step : stage_.context) {
+      if (!step.var && step.value.is_pure()) analyzer_.Assume(step.value);
+    }
+    for (const Axis& axis : stage_.axes) {
+      if (analyzer_.CanProve(axis.var <= axis.begin)) {
+        equations.push_back({axis.var, axis.begin});
+      } else if (analyzer_.CanProve(axis.var >= axis.end - 1)) {
+        equations.push_back({axis.var, axis.end - 1});
+      }
+    }
     return equations;
   }
 

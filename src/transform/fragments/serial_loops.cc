@@ -17,6 +17,7 @@ namespace {
 // Trips between two checkpoints, and the checkpoints that one pass finds.
 constexpr int64_t kCheckpointTrips = 32;
 constexpr int64_t kCheckpointsPerPass = 64;
+constexpr int64_t kMaxFormulaSize = 128;
 
 // An element that one trip of a loop passes on to the next.
 struct Cell {
@@ -144,9 +145,23 @@ class Replay {
   std::vector<Buffer> saved_;
 };
 
-// Lane `lane` of a value that is a variable unless it is a ramp or a broadcast.
+// Whether `value` is a small formula in ramps, which is then a formula in the lane as well.
+bool IsLaneFormula(const Expr& value) {
+  if (!value.is_pure() || value->size > kMaxFormulaSize) return false;
+  if (!value.type().is_vector() || value.As<RampNode>() || value.As<BroadcastNode>()) return true;
+  const auto* node = value.As<OpNode>();
+  return node != nullptr && std::ranges::all_of(node->args, IsLaneFormula);
+}
+
+// Lane `lane` of a value that is a variable or a formula.
 Expr PickLane(const Expr& value, const Var& lane) {
   if (!value || !value.type().is_vector()) return value;
+  if (const auto* broadcast = value.As<BroadcastNode>()) return broadcast->value;
+  if (const auto* node = value.As<OpNode>()) {
+    std::vector<Expr> args = node->args;
+    for (Expr& arg : args) arg = PickLane(arg, lane);
+    return MakeOp(node->op, std::move(args), node->exact, node->location);
+  }
   if (const auto* ramp = value.As<RampNode>()) {
     return ramp->base + ramp->stride * MakeCast(ramp->base.type(), lane);
   }
@@ -178,9 +193,7 @@ class LoopExposer : public IRMutator {
     std::vector<Stmt> stmts;
     const Axis lane = MakeAxis("lane", MakeIndex(lanes));
     const auto pick = [&](const Expr& value) {
-      if (!value || (value.is_pure() && value->kind == ExprKind::kRamp)) {
-        return PickLane(value, lane.var);
-      }
+      if (!value || IsLaneFormula(value)) return PickLane(value, lane.var);
       const auto* broadcast = value.As<BroadcastNode>();
       return PickLane(NameValue(broadcast != nullptr ? broadcast->value : value, "lanes", stmts),
                       lane.var);

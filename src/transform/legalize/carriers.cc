@@ -103,7 +103,6 @@ bool CanHold(const Group& group, DataType type, const Target& target) {
   if (group.is_local && (group.root->scope == Scope::kPrivate || !target.HasType(type)))
     return true;
   const Storage storage = group.is_local ? Storage::kLinear : group.members[0]->storage;
-  if (storage == Storage::kImage) return !type.is_bool() && type != kBF16;
   return (storage == Storage::kLinear ? target.storage_types : target.texture_types).contains(type);
 }
 

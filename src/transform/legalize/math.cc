@@ -41,8 +41,9 @@ class MathRewriter : public KernelRewriter {
     if (HasBuiltin(name, node.type)) return {};
     if (node.op == Op::kFma) return UnaidedFma(node);
     if (node.op == Op::kRsqrt) return 1 / MakeOp(Op::kSqrt, args);
-    if (node.op == Op::kMod) return FlooredRemainder(node);
-    return node.op == Op::kFmod || node.op > Op::kRsqrt ? Call(name, node) : Expr();
+    if (node.op == Op::kMod && HasBuiltin("fmod", node.type)) return FlooredRemainder(node);
+    const bool is_remainder = node.op == Op::kMod || node.op == Op::kFmod;
+    return is_remainder || node.op > Op::kRsqrt ? Call(name, node) : Expr();
   }
 
   bool RoundsCorrectly(DataType type) const { return type.bits == 64 || target().exact_division; }
@@ -91,9 +92,7 @@ class MathRewriter : public KernelRewriter {
 
   Expr FlooredRemainder(const OpNode& node) {
     const Expr b = Reusable(node.args[1], "divisor");
-    Expr rest = MakeOp(Op::kFmod, {node.args[0], b}, false, node.location);
-    if (const Expr lowered = Lower(*rest.As<OpNode>())) rest = lowered;
-    rest = Name(rest, "remainder");
+    const Expr rest = Name(MakeOp(Op::kFmod, {node.args[0], b}, false, node.location), "remainder");
     const Expr is_opposed = Ne(rest, 0) & Ne(rest < 0, b < 0);
     return MakeOp(Op::kCopySign, {Select(is_opposed, rest + b, rest), b});
   }

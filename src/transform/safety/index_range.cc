@@ -118,7 +118,7 @@ bool IndexRange::IsSmall() const {
   const Magnitude size = magnitude();
   const bool is_constant = size.largest_coefficient() == 0;
   return size.is_bounded() && size.constant() <= (is_constant || !is_data ? 0x1p30 : 0x1p24) &&
-         size.largest_coefficient() <= (is_data ? 0x1p12 : 0x1p24);
+         size.largest_coefficient() <= (is_data ? 0x1p12 : 0x1p22);
 }
 
 IndexRange Either(const IndexRange& a, const IndexRange& b) {

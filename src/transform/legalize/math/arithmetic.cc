@@ -61,9 +61,9 @@ def square_modulo(power: INT, digits: UINT, m: INT, reciprocal: FLOAT) -> INT {
 }
 
 # The significand of x times 2^gap, modulo that of y. The power comes from repeated squaring.
-def fmod_FLOAT(x: FLOAT, y: FLOAT) -> FLOAT {
-  let x_size = bits(x) & ~sign_mask()
-  let y_size = bits(y) & ~sign_mask()
+# If `opposed` is not 0, this is what the remainder lacks of y. That may be a normal number where the
+# remainder is a denormal, so the subtraction is of integers.
+def remainder_size(x_size: UINT, y_size: UINT, opposed: UINT) -> FLOAT {
   let y_exponent = exponent_field(y_size)
   let gap = max(exponent_field(x_size), y_exponent) - y_exponent
   let m = max(significand(y_size), 1)
@@ -78,9 +78,26 @@ def fmod_FLOAT(x: FLOAT, y: FLOAT) -> FLOAT {
   let near = multiply_modulo_FLOAT(significand(x_size), power, m, reciprocal)
   let raised = select(near < 0, near + 2 * m, near)
   let rest = select(raised >= m, raised - m, raised)
-  let size = FLOAT(rest) * epsilon() * from_bits(y_exponent << fraction_bits())
+  let kept = select((opposed != 0) & (rest != 0), m - rest, rest)
+  FLOAT(kept) * epsilon() * from_bits(y_exponent << fraction_bits())
+}
+
+def fmod_FLOAT(x: FLOAT, y: FLOAT) -> FLOAT {
+  let x_size = bits(x) & ~sign_mask()
+  let y_size = bits(y) & ~sign_mask()
+  let size = remainder_size(x_size, y_size, 0)
   let is_defined = (x_size < bits(inf)) & (y_size - 1 < bits(inf))
   select(is_defined, select(x_size < y_size, x, with_sign(size, x)), nan)
+}
+
+def mod_FLOAT(x: FLOAT, y: FLOAT) -> FLOAT {
+  let x_size = bits(x) & ~sign_mask()
+  let y_size = bits(y) & ~sign_mask()
+  let opposed = (bits(x) ^ bits(y)) & sign_mask()
+  let short = abs(select((opposed != 0) & (x_size != 0), exact(x + y), x))
+  let size = select(x_size < y_size, short, remainder_size(x_size, y_size, opposed))
+  let is_defined = (x_size < bits(inf)) & (y_size - 1 < bits(inf))
+  select(is_defined, with_sign(size, y), nan)
 }
 )";
 
