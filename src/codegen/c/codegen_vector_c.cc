@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "codegen/c/instructions.h"
+#include "ir/analysis.h"
 
 namespace codegen {
 namespace {
@@ -102,6 +103,30 @@ Code CodeGenVectorC::PrintOp(Op op, DataType type, std::vector<Code> args) {
   // The lanes of a comparison are `char` or `long long` to some compilers.
   const Code result = CodeGenC::PrintOp(op, type, std::move(args));
   return type.bits == 8 || type.bits == 64 ? PrintBitcast(type, result) : result;
+}
+
+Code CodeGenVectorC::VisitExpr_(const OpNode* node) {
+  const DataType type = node->type;
+  const auto* test = node->op == Op::kSelect ? node->args[0].As<OpNode>() : nullptr;
+  if (test == nullptr || (test->op != Op::kLt && test->op != Op::kGt)) {
+    return CodeGenC::VisitExpr_(node);
+  }
+  const bool is_in_order = Equal(test->args, {node->args[1], node->args[2]});
+  const bool is_lesser = (test->op == Op::kLt) == is_in_order;
+  const std::string instruction = ExtremeInstruction(type, is_lesser);
+  if (instruction.empty() || !(is_in_order || Equal(test->args, {node->args[2], node->args[1]}))) {
+    return CodeGenC::VisitExpr_(node);
+  }
+  const Code a{type, "a"};
+  const Code b{type, "b"};
+  const Code mask =
+      PrintOp(is_lesser ? Op::kLt : Op::kGt, SignedOfWidth(type.bits, type.lanes), {a, b});
+  const Code choice = Code::Call(type, FunctionName(Op::kSelect, type), {mask, a, b});
+  const std::string name =
+      Function(fmt::format("cg_{}_{}", is_lesser ? "lesser" : "greater", type.ToString()),
+               PrintType(type), fmt::format("{0} a, {0} b", PrintType(type)),
+               fmt::format("{}#else\n  return {};\n#endif\n", instruction, choice.text));
+  return Code::Call(type, name, {VisitExpr(node->args[1]), VisitExpr(node->args[2])});
 }
 
 // GCC splits the arithmetic of a vector that is wider than a register, but compares lane by lane.
@@ -223,6 +248,16 @@ Code CodeGenVectorC::PrintMask(const Expr& mask) {
   return Convert(Concrete(mask.type()), VisitExpr(mask));
 }
 
+std::string CodeGenVectorC::MaskedMove(DataType type, std::string instruction,
+                                       std::string_view pointer, std::string_view move) {
+  std::string loop = ForEachLane(type, fmt::format("if (mask[i]) {}", move));
+  if (instruction.empty()) return loop;
+  instruction.insert(instruction.find('\n') + 1,
+                     fmt::format("  {0}* at = ({0}*)((uintptr_t){1} + (uintptr_t)first * 4);\n",
+                                 UnalignedType(type), pointer));
+  return fmt::format("{}#else\n{}#endif\n", instruction, loop);
+}
+
 // A masked access is a call rather than a line for each lane, which keeps tails quick to compile.
 // `first` itself may be outside the buffer, so no pointer to it is formed.
 Code CodeGenVectorC::VisitExpr_(const LoadNode* node) {
@@ -235,7 +270,8 @@ Code CodeGenVectorC::VisitExpr_(const LoadNode* node) {
                fmt::format("const {}* from, int64_t first, {} mask", UnalignedType(type.element()),
                            PrintType(mask.type)),
                fmt::format("  {} value = {{0}};\n{}  return value;\n", PrintType(type),
-                           ForEachLane(type, "if (mask[i]) value[i] = from[first + i];")));
+                           MaskedMove(type, MaskedLoadInstruction(type, mask.type), "from",
+                                      "value[i] = from[first + i];")));
   return Code::Call(type, name, {{type, NameOf(node->buffer)}, PrintIndex(first), mask});
 }
 
@@ -245,11 +281,11 @@ void CodeGenVectorC::VisitStmt_(const StoreNode* node) {
   const Code value = VisitExpr(node->value);
   const Code mask = PrintMask(node->mask);
   const DataType type = value.type;
-  const std::string name =
-      Function("cg_store_masked_" + type.ToString(), "void",
-               fmt::format("{}* to, int64_t first, {} mask, {} value",
-                           UnalignedType(type.element()), PrintType(mask.type), PrintType(type)),
-               ForEachLane(type, "if (mask[i]) to[first + i] = value[i];"));
+  const std::string name = Function(
+      "cg_store_masked_" + type.ToString(), "void",
+      fmt::format("{}* to, int64_t first, {} mask, {} value", UnalignedType(type.element()),
+                  PrintType(mask.type), PrintType(type)),
+      MaskedMove(type, MaskedStoreInstruction(type, mask.type), "to", "to[first + i] = value[i];"));
   Line(Code::Call(type, name, {{type, NameOf(node->buffer)}, PrintIndex(first), mask, value}).text +
        ";");
 }

@@ -30,6 +30,7 @@ class CodeGenVectorC : public CodeGenC {
 
   using CodeGenC::VisitExpr_;
   using CodeGenC::VisitStmt_;
+  Code VisitExpr_(const OpNode* node) override;
   Code VisitExpr_(const LoadNode* node) override;
   void VisitStmt_(const StoreNode* node) override;
 
@@ -41,6 +42,9 @@ class CodeGenVectorC : public CodeGenC {
   Code ConvertInSteps(DataType type, Code value);
   Code ResizeIntegers(DataType type, Code value);
   Code CompareInParts(Op op, DataType type, const std::vector<Code>& args);
+  // The instruction where there is one, else `move` for each lane that is on.
+  std::string MaskedMove(DataType type, std::string instruction, std::string_view pointer,
+                         std::string_view move);
   Code PrintMask(const Expr& mask);
 };
 

@@ -13,6 +13,10 @@ std::string InPlace(std::string_view condition, std::string_view instruction, ch
                      instruction, registers);
 }
 
+bool HasMaskedMove(DataType type, DataType mask) {
+  return type.bits == 32 && mask.bits == 32 && type.bytes() >= 16 && type.bytes() <= 64;
+}
+
 }  // namespace
 
 std::string WideningInstruction(DataType to, DataType from) {
@@ -45,6 +49,45 @@ std::string SquareRootInstruction(DataType type) {
   text += InPlace("defined(__SSE2__)", packed, 'x');
   return text + InPlace("defined(__aarch64__)",
                         fmt::format("fsqrt %0.{0}{1}, %0.{0}{1}", type.lanes, precision), 'w');
+}
+
+std::string ExtremeInstruction(DataType type, bool is_lesser) {
+  if (!type.is_float() || type.bytes() < 16 || type.bytes() > 64) return "";
+  return fmt::format(
+      "#if defined({}) && !defined(__clang__)\n"
+      "  {} result;\n"
+      "  __asm__(\"v{}p{} %2, %1, %0\" : \"=v\"(result) : \"v\"(a), \"v\"(b));\n"
+      "  return result;\n",
+      type.bytes() == 64 ? "__AVX512F__" : "__AVX__", type.ToString(), is_lesser ? "min" : "max",
+      type.bits == 32 ? 's' : 'd');
+}
+
+std::string MaskedLoadInstruction(DataType type, DataType mask) {
+  if (!HasMaskedMove(type, mask)) return "";
+  if (type.bytes() < 64) {
+    return R"(#if defined(__AVX2__)
+  __asm__("vpmaskmovd %2, %1, %0" : "=x"(value) : "x"(mask), "m"(*at));
+)";
+  }
+  return R"(#if defined(__AVX512F__)
+  uint16_t bits;
+  __asm__("vptestmd %1, %1, %0" : "=Yk"(bits) : "v"(mask));
+  __asm__("vmovdqu32 %2, %0%{%1%}%{z%}" : "=v"(value) : "Yk"(bits), "m"(*at));
+)";
+}
+
+std::string MaskedStoreInstruction(DataType type, DataType mask) {
+  if (!HasMaskedMove(type, mask)) return "";
+  if (type.bytes() < 64) {
+    return R"(#if defined(__AVX2__)
+  __asm__("vpmaskmovd %2, %1, %0" : "+m"(*at) : "x"(mask), "x"(value));
+)";
+  }
+  return R"(#if defined(__AVX512F__)
+  uint16_t bits;
+  __asm__("vptestmd %1, %1, %0" : "=Yk"(bits) : "v"(mask));
+  __asm__("vmovdqu32 %2, %0%{%1%}" : "+m"(*at) : "Yk"(bits), "v"(value));
+)";
 }
 
 }  // namespace codegen

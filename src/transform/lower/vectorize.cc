@@ -69,6 +69,7 @@ class Vectorizer : public IRMutator {
   }
 
   Expr VisitExpr_(const IfExprNode* node) override {
+    if (const Expr nested = UniformTestsFirst(*node)) return VisitExpr(nested);
     const Expr condition = VisitExpr(node->condition);
     if (!IsVector(condition)) {
       const Expr a = Assuming(node->condition, [&] { return VisitExpr(node->then_value); });
@@ -215,6 +216,23 @@ class Vectorizer : public IRMutator {
  private:
   static Expr Join(const Expr& mask, const Expr& more) { return mask ? mask & more : more; }
   Expr Spread(const Expr& value) const { return MakeBroadcast(value, lanes_.count()); }
+
+  // `if a && b { x } else { 0 }` with a branch for the uniform `a`, so that the mask is b's alone.
+  Expr UniformTestsFirst(const IfExprNode& node) const {
+    if (!node.then_value->has_load || node.else_value->size > 1 ||
+        !lanes_.IsFormula(node.condition)) {
+      return {};
+    }
+    Expr uniform;
+    Expr varying;
+    for (const Expr& term : Conjuncts(node.condition)) {
+      Expr& all = lanes_.IsUniform(term) ? uniform : varying;
+      all = all ? And(all, term) : term;
+    }
+    if (!uniform || !varying) return {};
+    return MakeIfExpr(uniform, MakeIfExpr(varying, node.then_value, node.else_value),
+                      node.else_value, node.location);
+  }
 
   static bool IsDense(const Expr& load) {
     const auto* ramp = load.As<LoadNode>()->indices[0].As<RampNode>();

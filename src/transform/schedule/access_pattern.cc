@@ -183,6 +183,11 @@ class PatternFinder : public IRVisitor {
       offset = buffer->strides.empty() ? offset * buffer->shape[i] + index
                                        : offset + index * buffer->strides[i];
     }
+    ForEachExpr(offset, [&](const Expr& part) {
+      if (AsOp(part, Op::kMin) == nullptr && AsOp(part, Op::kMax) == nullptr) return;
+      const VarSet clamped = resolver_.MoversOf(part);
+      pattern_.used_as_values.insert(clamped.begin(), clamped.end());
+    });
     AccessPattern::Access access{buffer, is_store, reduce_depth_ > 0, weight_, {}};
     const VarSet through_data = resolver_.MoversOf(offset, /*through_data_only=*/true);
     for (const Axis& axis : axes_) {

@@ -37,7 +37,7 @@ struct AccessPattern {
   bool StoresAreDenseAlong(const Var& var) const;
 
   std::vector<Access> accesses;
-  // The loops whose index is used for something other than an address.
+  // The loops whose index is clamped, or is used for something other than an address.
   VarSet used_as_values;
   // Of the values that it computes with, indices aside.
   int widest_bytes = 1;

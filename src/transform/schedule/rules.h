@@ -17,9 +17,6 @@ Stmt ScheduleForWorkGroups(const Stmt& stmt, HostMutator& host, bool may_split);
 // no loops if there are none.
 Nest LaunchableNest(const Stmt& stmt, const HostMutator& host);
 
-// A register tile over a packed panel, in tasks.
-Stmt TileContractionForTasks(Nest nest, const Contraction& contraction, HostMutator& host);
-
 // The square of results that each thread keeps in registers, and the terms staged at a time.
 struct GroupTile {
   int64_t side;

@@ -1,159 +1,342 @@
-// Contractions on CPUs. A task packs the operand that its columns share into a dense panel, then
-// sweeps register tiles down its rows.
+// Contractions on CPUs. A task packs a block of the columns' operands into panels that fit the
+// second-level cache, and sweeps register tiles down its rows. A tile leaves its results in an
+// array, from which the epilogue takes them after the last block.
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "codegen/ir/make.h"
-#include "ir/substitute.h"
-#include "transform/schedule/contraction.h"
+#include "transform/combiner.h"
+#include "transform/rewrite/folds.h"
 #include "transform/schedule/rules.h"
-#include "transform/schedule/staging.h"
+#include "transform/schedule/task_panels.h"
+#include "transform/schedule/task_rules.h"
 
 namespace codegen {
 namespace {
 
 // With four vectors a row, 24 accumulators, four operands and a broadcast fit in 32 registers.
-constexpr int64_t kTileRows = 6;
-// Enough to make packing a small part of a task.
-constexpr int64_t kTilesPerTask = 64;
+constexpr int64_t kRegisterTileRows = 6;
+// The rows that all of a task's panels have together.
+constexpr int64_t kPanelRows = 1024;
+// Smaller tasks repeat the packing, so they are made only to reach this many.
+constexpr int64_t kEnoughTasks = 16;
 
-// Moves into panels the largest parts of a reduce's terms that are the same for every row.
-class OperandPacker : public IRMutator {
+Expr ClampIndex(const Expr& value, int64_t low, const Expr& high) {
+  return Max(Min(value, high), low);
+}
+
+class ProductTiler {
  public:
-  OperandPacker(const Nest& nest, const std::vector<Var>& rows, std::vector<Axis> columns,
-                Expr column_exists)
-      : nest_(nest),
-        columns_(std::move(columns)),
-        column_exists_(std::move(column_exists)),
-        uses_(FindFreeUses(nest.body)) {
-    for (const Var& var : rows) unavailable_.insert(var.get());
+  ProductTiler(Product product, HostMutator& host, bool may_split)
+      : product_(std::move(product)),
+        host_(host),
+        analyzer_(host.analyzer()),
+        may_split_(may_split),
+        m_(OnHost(product_.rows.Size(), "rows")),
+        n_(OnHost(product_.columns.Size(), "columns")),
+        batches_(OnHost(product_.batch.Size(), "batches")) {}
+
+  Stmt Build(const SourceLocation& at) {
+    ChooseTile();
+    ChooseBlocks();
+    for (Product::Operand& operand : product_.row_operands) TransposeIfScattered(operand);
+    const Axis column_block = MakeAxis(
+        "column_block", OnHost(CeilDiv(n_, most_panels_ * shape_.width()), "column_blocks"));
+    const Axis row_block =
+        MakeAxis("row_block", OnHost(CeilDiv(m_, most_tiles_ * rows_), "row_blocks"));
+    JoinedLoops tasks = product_.batch;
+    tasks.axes.insert(tasks.axes.end(), {column_block, row_block});
+    const Axis task = MakeAxis("task", OnHost(tasks.Size(), "tasks"), Binding::kGroupX);
+    std::vector<Stmt> body;
+    for (const auto& [var, value] : tasks.At(task.var)) body.push_back(MakeLet(var, value));
+    body.push_back(Task(row_block.var, column_block.var));
+    host_stmts_.push_back(MakeFor(task, true, MakeBlock(std::move(body)), at));
+    return MakeBlock(std::move(host_stmts_));
   }
 
-  std::vector<Stmt> fills;
+ private:
+  // Where a tile lies, and how much of it is inside the result.
+  struct Tile {
+    Expr top;
+    Expr height;
+    Expr panel;
+    Expr width;
+    // Its place among the results.
+    Expr slot;
+  };
 
-  Stmt Run() {
-    std::vector<Stmt> stmts = Statements(nest_.body);
-    for (Stmt& stmt : stmts) {
-      if (const auto* reduce = stmt.As<ReduceNode>()) stmt = PackTerms(*reduce);
+  Expr OnHost(const Expr& value, const std::string& name) {
+    Expr simple = analyzer_.Simplify(value);
+    return may_split_ ? NameValue(simple, name, host_stmts_) : simple;
+  }
+
+  void ChooseTile() {
+    int bytes = 1;
+    for (const Expr& term : product_.fold.values) {
+      bytes = std::max(bytes, PatternOf(term, {}, analyzer_).widest_bytes);
     }
+    const Target& target = host_.target();
+    const int64_t columns = std::max<int64_t>(AsInt(n_).value_or(INT32_MAX), 1);
+    shape_.lanes = std::min<int64_t>(std::clamp(target.vector_bytes / bytes, 1, kMaxLanes),
+                                     static_cast<int64_t>(std::bit_ceil(uint64_t(columns))));
+    shape_.vectors = std::min<int64_t>(target.vector_registers >= 32 ? 4 : 2,
+                                       (columns + shape_.lanes - 1) / shape_.lanes);
+    // Fewer than eight accumulators would wait for each other.
+    rows_ = (shape_.vectors == 1 ? 8 : kRegisterTileRows) / std::ssize(product_.fold.values);
+    rows_ = std::max<int64_t>(std::min(rows_, AsInt(m_).value_or(rows_)), 1);
+  }
+
+  void ChooseBlocks() {
+    const std::vector<Axis>& depth = product_.fold.axes;
+    const Expr trips = TripsOf(depth[0]);
+    const Expr inner = Max(JoinedLoops{{depth.begin() + 1, depth.end()}}.Size(), 1);
+    // With few rows the time goes into packing, which likes long runs of memory.
+    const Expr deepest =
+        AreColumnsDense() ? ClampIndex(4 * m_, 128, MakeIndex(kPanelRows)) : MakeIndex(kPanelRows);
+    blocks_ = OnHost(Max(CeilDiv(trips, Max(deepest / inner, 1)), 1), "blocks");
+    block_length_ = OnHost(CeilDiv(trips, blocks_), "block_length");
+
+    const Expr panels = OnHost(CeilDiv(n_, MakeIndex(shape_.width())), "panels");
+    const Expr that_fit = kPanelRows / Max(block_length_ * inner, 1);
+    most_panels_ = OnHost(ClampIndex(Min(that_fit, panels), 1, batches_ * panels / kEnoughTasks),
+                          "task_panels");
+
+    // A task of 256 rows hardly notices its packing. One of 32 is worth it only to share out a
+    // small product, and one of over 1,536 has more partial results than the cache holds.
+    const Expr others = OnHost(Max(batches_ * CeilDiv(panels, most_panels_), 1), "column_tasks");
+    const Expr parts =
+        Max(Max(Min(kEnoughTasks / others, m_ / 256), Min(4 / others, m_ / 32)), m_ / 1536 + 1);
+    most_tiles_ = OnHost(Max(CeilDiv(CeilDiv(m_, MakeIndex(rows_)), parts), 1), "task_tiles");
+  }
+
+  bool AreColumnsDense() {
+    const Axis& axis = product_.columns.axes.back();
+    return std::ranges::all_of(product_.column_operands, [&](const Product::Operand& operand) {
+      return PatternOf(operand.value, {axis}, analyzer_).IsContiguousAlong(axis.var);
+    });
+  }
+
+  // A tile would take a few elements from each cache line of such an operand, and every task would.
+  void TransposeIfScattered(Product::Operand& operand) {
+    constexpr int64_t kFitsInCache = 8192;
+    std::vector<Axis> axes;
+    for (const auto* loops : {&product_.batch.axes, &product_.rows.axes, &product_.fold.axes}) {
+      std::ranges::copy_if(*loops, std::back_inserter(axes),
+                           [&](const Axis& axis) { return Uses(operand.value, axis.var); });
+    }
+    const AccessPattern pattern = PatternOf(operand.value, axes, analyzer_);
+    const auto is_dense = [&](const Axis& axis) {
+      return HasStep(pattern, axis.var, Step::kDense);
+    };
+    const bool is_copy = operand.value->kind == ExprKind::kLoad ||
+                         (operand.value->kind == ExprKind::kCast && pattern.accesses.size() == 1);
+    if (!may_split_ || !is_copy || std::ranges::any_of(product_.fold.axes, is_dense) ||
+        std::ranges::none_of(product_.rows.axes, is_dense) ||
+        analyzer_.CanProve(m_ * JoinedLoops{product_.fold.axes}.Size() <= kFitsInCache)) {
+      return;
+    }
+    BufferNode description{.name = operand.name->name + "_rows", .type = operand.name.type()};
+    std::vector<Expr> position;
+    for (const Axis& axis : axes) {
+      description.shape.push_back(TripsOf(axis));
+      position.push_back(axis.var - axis.begin);
+    }
+    const Buffer buffer = MakeBuffer(std::move(description));
+    const Stmt fill = Clone(MakeParallel(axes, MakeStore(buffer, position, operand.value)));
+    host_stmts_.push_back(MakeAlloc(buffer));
+    host_stmts_.push_back(MakeIf(And(batches_ > 0, And(m_ > 0, n_ > 0)),
+                                 ScheduleForTasks(fill, host_, /*may_split=*/false)));
+    operand.value = MakeLoad(buffer, std::move(position));
+  }
+
+  Stmt Task(const Expr& row_block, const Expr& column_block) {
+    std::vector<Stmt> stmts;
+    const Expr top = NameValue(row_block * most_tiles_ * rows_, "first_row", stmts);
+    const Expr height = NameValue(Min(m_ - top, most_tiles_ * rows_), "task_rows", stmts);
+    block_.first_column =
+        NameValue(column_block * most_panels_, "first_panel", stmts) * shape_.width();
+    block_.columns = NameValue(Min(n_ - block_.first_column, most_panels_ * shape_.width()),
+                               "task_columns", stmts);
+    block_.most_panels = most_panels_;
+    // Results that need not wait for another block share one place, in the first-level cache.
+    const Expr waits = OnHost(Min(blocks_ - 1, 1), "has_blocks");
+    const Expr slots = OnHost(Max(waits * most_tiles_ * most_panels_, 1), "slots");
+    const TupleBuffer results(product_.fold, {slots, MakeIndex(rows_), MakeIndex(shape_.width())},
+                              "_tiles", stmts);
+
+    const Axis block = MakeAxis("block", blocks_);
+    std::vector<Stmt> steps;
+    block_.depth = product_.fold.axes;
+    for (const Axis& axis : block_.depth) block_.depth_shape.push_back(TripsOf(axis));
+    if (AsInt(blocks_) != 1) {
+      Axis& cut = block_.depth[0];
+      cut.begin = NameValue(cut.begin + block.var * block_length_, "block_begin", steps);
+      cut.end = NameValue(Min(cut.end, cut.begin + block_length_), "block_end", steps);
+      block_.depth_shape[0] = block_length_;
+    }
+    for (const Product::Operand& operand : product_.column_operands) {
+      panels_.emplace_back(product_, operand, block_, shape_, AsInt(m_) == rows_, host_);
+      steps.push_back(panels_.back().Pack());
+    }
+
+    const Axis row_tile = MakeAxis("tile", CeilDiv(height, MakeIndex(rows_)));
+    const Axis panel = MakeAxis("panel", CeilDiv(block_.columns, MakeIndex(shape_.width())));
+    std::vector<Stmt> per_row;
+    std::vector<Stmt> per_tile;
+    Tile tile;
+    tile.top = NameValue(top + row_tile.var * rows_, "top", per_row);
+    tile.height = NameValue(EdgeOr(m_, rows_, tile.top), "height", per_row);
+    tile.panel = panel.var;
+    const Expr left = block_.first_column + panel.var * shape_.width();
+    tile.width = NameValue(EdgeOr(n_, shape_.width(), left), "width", per_tile);
+    tile.slot = NameValue(waits * (row_tile.var * most_panels_ + panel.var), "slot", per_tile);
+    for (const Product::Operand& operand : product_.row_operands) {
+      row_copies_.push_back(CopyRows(operand, tile, per_row));
+    }
+    per_tile.push_back(SmallestTile(tile, results, Eq(block.var, 0)));
+    per_tile.push_back(MakeIf(Eq(block.var, blocks_ - 1), Epilogue(tile, left, results)));
+    per_row.push_back(MakeFor(panel, false, MakeBlock(std::move(per_tile))));
+    steps.push_back(MakeFor(row_tile, false, MakeBlock(std::move(per_row))));
+    stmts.push_back(MakeFor(block, false, MakeBlock(std::move(steps))));
     return MakeBlock(std::move(stmts));
   }
 
-  Expr VisitExpr(const Expr& expr) override {
-    if (!expr->has_load) return expr;
-    const Expr resolved = nest_.Resolve(expr);
-    if (!Uses(resolved, columns_.back().var)) return expr;
-    if (IsAvailable(resolved)) return Pack(resolved);
-    // What a lazy `if` guards cannot be evaluated ahead of it.
-    return expr->kind == ExprKind::kIfExpr ? expr : IRMutator::VisitExpr(expr);
+  // The length of the piece of `size` that starts at `first`.
+  Expr EdgeOr(const Expr& size, int64_t piece, const Expr& first) {
+    return analyzer_.IsMultipleOf(size, piece) ? MakeIndex(piece) : Min(size - first, piece);
   }
 
- private:
-  Stmt PackTerms(const ReduceNode& reduce) {
-    Fold fold = reduce.fold;
-    const std::optional<std::vector<Expr>> terms = TermsOf(fold);
-    if (!terms) return Stmt(&reduce);
-    for (const Axis& axis : fold.axes) {
-      depth_.push_back({axis.var, nest_.Resolve(axis.begin), nest_.Resolve(axis.end)});
-      for (const Expr& bound : {depth_.back().begin, depth_.back().end}) {
-        if (!IsAvailable(bound) || Uses(bound, columns_.back().var)) return Stmt(&reduce);
-      }
+  // An operand that takes work, such as a cast or a test for padding, is computed in lanes
+  // beforehand. Returns null for one that the tile can read itself.
+  Buffer CopyRows(const Product::Operand& operand, const Tile& tile, std::vector<Stmt>& stmts) {
+    if (operand.value->kind == ExprKind::kLoad) return {};
+    std::vector<Expr> extents = block_.depth_shape;
+    extents.insert(extents.begin(), MakeIndex(rows_));
+    Buffer copy = MakeBuffer(
+        {.name = operand.name->name + "_tile", .type = operand.name.type(), .shape = extents});
+    const Axis row = MakeAxis("row", tile.height);
+    std::vector<Stmt> body = DefineRow(tile.top + row.var);
+    const Stmt store = MakeStore(copy, DepthPosition(row.var, block_.depth), operand.value);
+    body.push_back(ScheduleWithinTask(MakeParallel(block_.depth, store), host_));
+    stmts.push_back(MakeAlloc(copy));
+    stmts.push_back(Clone(MakeFor(row, false, MakeBlock(std::move(body)))));
+    return copy;
+  }
+
+  std::vector<Stmt> DefineRow(const Expr& row) const {
+    std::vector<Stmt> lets;
+    for (const auto& [var, value] : product_.rows.At(row)) lets.push_back(MakeLet(var, value));
+    return lets;
+  }
+
+  // The sizes below `whole` that the last piece of `size` may need, counted in `unit`s.
+  static std::vector<int64_t> EdgeSizes(const Expr& size, int64_t whole, int64_t unit,
+                                        int64_t step) {
+    std::vector<int64_t> sizes;
+    const std::optional<int64_t> known = AsInt(size);
+    for (int64_t each = 1; each < whole; ++each) {
+      const bool is_needed = known ? (*known + unit - 1) / unit % whole == each : each % step == 0;
+      if (is_needed) sizes.push_back(each);
     }
-    if (!Nest::Of(fold).IsRectangular()) return Stmt(&reduce);
-    fold.values = VisitExprs(*terms);
-    fold.body = MakeBlock();
-    return fills.empty() ? Stmt(&reduce) : MakeReduce(std::move(fold), reduce.location);
+    return sizes;
   }
 
-  // Whether a task can evaluate `expr` before it starts on its rows.
-  bool IsAvailable(const Expr& expr) const {
-    const FreeUses uses = FindFreeUses(expr);
-    const FreeUses outside = FindFreeUses(nest_.Build());
-    const auto is_known = [&](const Var& var) {
-      const auto is_it = [&](const Axis& axis) { return axis.var.SameAs(var); };
-      return !unavailable_.contains(var.get()) &&
-             (nest_.Has(var) || outside.Uses(var) ||
-              std::any_of(depth_.begin(), depth_.end(), is_it));
+  Stmt SmallestTile(const Tile& tile, const TupleBuffer& results, const Expr& is_first) {
+    const auto multiply = [&](int64_t rows, int64_t vectors) {
+      return Clone(Multiply(tile, rows, vectors, results, is_first));
     };
-    const auto is_stable = [&](const Buffer& b) { return uses_.Reads(b) && !uses_.Writes(b); };
-    return std::all_of(uses.vars.begin(), uses.vars.end(), is_known) &&
-           std::all_of(uses.reads.begin(), uses.reads.end(), is_stable);
+    Stmt choice = multiply(rows_, shape_.vectors);
+    const std::vector<int64_t> heights = EdgeSizes(m_, rows_, 1, 2);
+    for (size_t i = heights.size(); i-- > 0;) {
+      choice = MakeIf(tile.height <= heights[i], multiply(heights[i], shape_.vectors), choice);
+    }
+    const std::vector<int64_t> widths = EdgeSizes(n_, shape_.vectors, shape_.lanes, 1);
+    for (size_t i = widths.size(); i-- > 0;) {
+      choice = MakeIf(tile.width <= widths[i] * shape_.lanes, multiply(rows_, widths[i]), choice);
+    }
+    return choice;
   }
 
-  Expr Pack(const Expr& value) {
-    std::vector<Axis> dimensions = depth_;
-    dimensions.insert(dimensions.end(), columns_.begin(), columns_.end());
-    const Panel panel(FindFreeUses(value).reads[0]->name + "_panel", value.type(), dimensions);
-    // The columns go outermost, so that what they alone decide is computed once.
-    std::vector<Axis> order = columns_;
-    if (value->kind != ExprKind::kLoad) order[0].binding = Binding::kNone;
-    order.insert(order.end(), depth_.begin(), depth_.end());
-    fills.push_back(panel.Fill(value, column_exists_, order));
-    return panel.Load();
+  Stmt Multiply(const Tile& tile, int64_t rows, int64_t vectors, const TupleBuffer& results,
+                const Expr& is_first) {
+    const Axis row = MakeAxis("row", MakeIndex(rows), Binding::kUnrolled);
+    const Axis vector = MakeAxis("vector", MakeIndex(vectors), Binding::kUnrolled);
+    const Axis lane = MakeAxis("lane", MakeIndex(shape_.lanes), Binding::kVectorized);
+    const Expr column = vector.var * shape_.lanes + lane.var;
+    // Rows beyond the edge repeat the last one.
+    const bool is_exact = AsInt(m_) && vectors == shape_.vectors;
+    const Expr source_row = is_exact ? Expr(row.var) : Min(row.var, tile.height - 1);
+
+    const Substitution row_indices = product_.rows.At(tile.top + source_row);
+    Substitution values =
+        product_.columns.At(block_.first_column + tile.panel * shape_.width() + column);
+    values.insert(values.end(), row_indices.begin(), row_indices.end());
+    for (size_t i = 0; i < row_copies_.size(); ++i) {
+      const Product::Operand& operand = product_.row_operands[i];
+      values.emplace_back(operand.name,
+                          row_copies_[i]
+                              ? MakeLoad(row_copies_[i], DepthPosition(source_row, block_.depth))
+                              : Substitute(operand.value, row_indices));
+    }
+    for (size_t i = 0; i < panels_.size(); ++i) {
+      values.emplace_back(product_.column_operands[i].name, panels_[i].At(tile.panel, column));
+    }
+    Fold fold = product_.fold;
+    fold.axes = block_.depth;
+    for (Expr& term : fold.values) term = Substitute(term, values);
+
+    const std::vector<Expr> position = {tile.slot, row.var, column};
+    const std::vector<Expr> part(fold.results.begin(), fold.results.end());
+    std::vector<Stmt> later;
+    std::vector<Expr> total = Combine(fold.combiner, results.Load(position), part, later);
+    later.push_back(results.Store(position, std::move(total)));
+    const Stmt keep = MakeIf(is_first, results.Store(position, part), MakeBlock(std::move(later)));
+    // The outer loop's copies end up next to each other, so one row's operand is live at a time.
+    return MakeParallel({vector, row, lane}, MakeBlock({MakeReduce(std::move(fold)), keep}));
   }
 
-  const Nest& nest_;
-  std::vector<Axis> columns_;
-  Expr column_exists_;
-  FreeUses uses_;
-  VarSet unavailable_;
-  std::vector<Axis> depth_;
-};
-
-class Prepender : public IRMutator {
- public:
-  Prepender(Var loop, std::vector<Stmt> stmts) : loop_(std::move(loop)), stmts_(std::move(stmts)) {}
-
- protected:
-  Stmt VisitStmt_(const ForNode* node) override {
-    if (!node->axis.var.SameAs(loop_)) return IRMutator::VisitStmt_(node);
-    stmts_.emplace_back(node);
-    return MakeBlock(stmts_);
+  Stmt Epilogue(const Tile& tile, const Expr& left, const TupleBuffer& results) {
+    const bool is_light = AccessPattern(product_.epilogue, analyzer_).operations <= kLightBody;
+    const Axis row = MakeAxis("row", tile.height);
+    std::vector<Stmt> stmts = DefineRow(tile.top + row.var);
+    stmts.push_back(shape_.Across(tile.width, is_light, [&](const Expr& column) {
+      return MakeBlock({DefineResults(product_.fold, results.Load({tile.slot, row.var, column})),
+                        Substitute(product_.epilogue, product_.columns.At(left + column))});
+    }));
+    return Clone(MakeFor(row, false, MakeBlock(std::move(stmts))));
   }
 
- private:
-  Var loop_;
-  std::vector<Stmt> stmts_;
+  Product product_;
+  HostMutator& host_;
+  Analyzer& analyzer_;
+  bool may_split_;
+  std::vector<Stmt> host_stmts_;
+  Expr m_;
+  Expr n_;
+  Expr batches_;
+
+  PanelShape shape_{};
+  int64_t rows_ = 1;
+  Expr blocks_;
+  Expr block_length_;
+  // Of one task.
+  Expr most_panels_;
+  Expr most_tiles_;
+
+  ProductBlock block_;
+  // One for each operand.
+  std::vector<ColumnPanels> panels_;
+  std::vector<Buffer> row_copies_;
 };
 
 }  // namespace
 
-Stmt TileContractionForTasks(Nest nest, const Contraction& contraction, HostMutator& host) {
-  Analyzer& analyzer = host.analyzer();
-  // Packing under a condition of the user's could read what that condition protects.
-  const bool may_pack = nest.conditions.empty();
-  const int64_t lanes = NativeLanes(AccessPattern(nest.Build(), analyzer), host.target());
-  const Var columns = WidenColumns(nest, contraction, analyzer);
-  const Axis all_columns = nest.AxisOf(columns);
-  const auto at_most = [](int64_t limit, const Axis& axis, int64_t unit) {
-    const int64_t trips = ConstantExtent(axis).value_or(limit * unit);
-    return std::clamp<int64_t>((trips + unit - 1) / unit, 1, limit);
-  };
-  const int64_t vectors = at_most(host.target().vector_registers >= 32 ? 4 : 2, all_columns, lanes);
-  const int64_t rows = at_most(kTileRows, nest.AxisOf(contraction.rows), 1);
-
-  const Var column = nest.Split(columns, MakeIndex(vectors * lanes)).second;
-  const auto [vector, lane] = nest.Split(column, MakeIndex(lanes));
-  const auto [tile, row] = nest.Split(contraction.rows, MakeIndex(rows));
-  nest.Chunk(tile, MakeIndex(kTilesPerTask));
-  const std::vector<Var> within_task = {tile, row, vector, lane};
-  std::vector<Var> tasks;
-  for (const Var& var : nest.vars()) {
-    const auto is_it = [&](const Var& inner) { return inner.SameAs(var); };
-    if (std::none_of(within_task.begin(), within_task.end(), is_it)) tasks.push_back(var);
-  }
-  std::vector<Var> order = tasks;
-  order.insert(order.end(), within_task.begin(), within_task.end());
-  nest.Reorder(order);
-  nest.Bind(row, Binding::kUnrolled);
-  nest.Bind(vector, Binding::kUnrolled);
-  nest.Bind(lane, Binding::kVectorized);
-
-  OperandPacker packer(nest, {tile, row}, {nest.AxisOf(vector), nest.AxisOf(lane)},
-                       nest.Resolve(columns < all_columns.end));
-  if (may_pack) nest.body = packer.Run();
-  nest.Bind(nest.Fuse(tasks), Binding::kGroupX);
-  return Prepender(tile, packer.fills).VisitStmt(nest.Build());
+Stmt TileProductForTasks(const Nest& nest, const Contraction& contraction, HostMutator& host,
+                         bool may_split) {
+  std::optional<Product> product = Product::Of(nest, contraction, host);
+  return product ? ProductTiler(std::move(*product), host, may_split).Build(nest.location) : Stmt();
 }
 
 }  // namespace codegen

@@ -1,9 +1,12 @@
 // The default schedule for CPUs: lanes along memory, and tasks of a worthwhile size.
 
+#include "transform/schedule/task_rules.h"
+
 #include <algorithm>
 #include <bit>
 
 #include "codegen/ir/make.h"
+#include "ir/substitute.h"
 #include "transform/rewrite/folds.h"
 #include "transform/schedule/rules.h"
 
@@ -14,8 +17,8 @@ namespace {
 constexpr int64_t kTaskWork = int64_t{1} << 15;
 // Independent vectors that hide the latency of a loop-carried addition.
 constexpr int kVectorsInFlight = 4;
-// A body with more arithmetic than this fills the pipeline by itself.
-constexpr int kLightBody = 8;
+// The side of a transposed tile, which must fit in registers.
+constexpr int kMaxSquareSide = 16;
 
 int FitLanes(int lanes, const Axis& axis) {
   const int64_t trips = std::clamp<int64_t>(ConstantExtent(axis).value_or(lanes), 1, lanes);
@@ -26,6 +29,25 @@ bool HasCountedLoop(const Stmt& body) {
   return Contains(body, StmtKind::kFor) || Contains(body, StmtKind::kReduce) ||
          Contains(body, StmtKind::kScan);
 }
+
+// Unrolls the reduces over a small window of known size, or else over its last axis.
+class WindowUnroller : public IRMutator {
+ public:
+  bool leaves_loops = false;
+
+ protected:
+  Stmt VisitStmt_(const ReduceNode* node) override {
+    constexpr int64_t kMaxTaps = 9;
+    Fold fold = node->fold;
+    int64_t room = HasCountedLoop(fold.body) ? 0 : kMaxTaps;
+    for (size_t i = fold.axes.size(); i-- > 0 && room > 0;) {
+      room /= std::max<int64_t>(ConstantExtent(fold.axes[i]).value_or(room + 1), 1);
+      if (room > 0) fold.axes[i].binding = Binding::kUnrolled;
+    }
+    leaves_loops |= room == 0;
+    return MakeReduce(std::move(fold), node->location);
+  }
+};
 
 // The trips of the deepest chain of loops in a statement, as the host can compute them.
 class WorkEstimator : public IRVisitor {
@@ -69,13 +91,18 @@ class TaskRules : public IRMutator {
     Nest nest = LaunchableNest(stmt, host_);
     if (nest.loops.empty()) return VisitStmt(stmt);
     const AccessPattern pattern(nest.Build(), analyzer_);
-    const std::optional<Contraction> contraction = FindContraction(nest, pattern);
-    if (contraction && NativeLanes(pattern, host_.target()) > 1) {
-      return TileContractionForTasks(std::move(nest), *contraction, host_);
+    if (Stmt tiled = AsProduct(nest, pattern, may_split)) return tiled;
+    if (Nest grouped = nest; SplitAtDivisors(grouped)) {
+      const AccessPattern within_groups(grouped.Build(), analyzer_);
+      if (Stmt tiled = AsProduct(grouped, within_groups, may_split)) return tiled;
     }
     const Expr work = WorkOf(nest.body, pattern);
-    const size_t inner_loops = AddLanes(nest, pattern);
-    AddTasks(nest, nest.loops.size() - inner_loops, work);
+    const LaneTile tile = AddLanes(nest, pattern);
+    if (tile.square_side > 0) {
+      AddSquareTasks(nest, tile.square_side);
+    } else {
+      AddTasks(nest, nest.loops.size() - tile.loops, work);
+    }
     return nest.Build();
   }
 
@@ -101,6 +128,9 @@ class TaskRules : public IRMutator {
       fold = NestFold(fold, 1);
       if (fold.axes.size() != node->fold.axes.size()) return VisitStmt(MakeReduce(fold));
     }
+    if (std::optional<Fold> joined = JoinDenseAxes(fold)) {
+      return VisitStmt(MakeReduce(std::move(*joined), node->location));
+    }
     const Var best = BestLaneLoop(nest, pattern, lanes);
     const bool is_light = pattern.operations <= kLightBody && fold.values.size() == 1;
     if (is_light && host_.target().masked_access) {
@@ -118,6 +148,33 @@ class TaskRules : public IRMutator {
   }
 
  private:
+  // What AddLanes has made of the innermost loops.
+  struct LaneTile {
+    // How many of them a task must hold whole.
+    size_t loops = 0;
+    // If not 0, the last two loops count square tiles of this side.
+    int square_side = 0;
+  };
+
+  Stmt AsProduct(const Nest& nest, const AccessPattern& pattern, bool may_split) {
+    const std::optional<Contraction> contraction = FindContraction(nest, pattern);
+    if (!contraction || NativeLanes(pattern, host_.target()) == 1) return {};
+    return TileProductForTasks(nest, *contraction, host_, may_split);
+  }
+
+  // The fold with its last two axes as one, if it runs on through memory from row to row.
+  std::optional<Fold> JoinDenseAxes(const Fold& fold) {
+    Nest nest = Nest::Of(fold);
+    if (fold.axes.size() < 2 || !nest.IsRectangular()) return std::nullopt;
+    const Var joined = nest.Fuse({fold.axes[fold.axes.size() - 2].var, fold.axes.back().var});
+    Fold result = nest.BuildFold(fold);
+    const AccessPattern pattern(MakeReduce(result), analyzer_);
+    if (!pattern.IsContiguousAlong(joined) || pattern.used_as_values.contains(joined.get())) {
+      return std::nullopt;
+    }
+    return result;
+  }
+
   Expr WorkOf(const Stmt& body, const AccessPattern& pattern) const {
     WorkEstimator estimator(host_);
     estimator.VisitStmt(body);
@@ -157,36 +214,96 @@ class TaskRules : public IRMutator {
     return false;
   }
 
-  // Returns how many of the innermost loops now make up a tile.
-  size_t AddLanes(Nest& nest, const AccessPattern& original) {
+  LaneTile AddLanes(Nest& nest, const AccessPattern& original) {
     int lanes = NativeLanes(original, host_.target());
     if (PrefersInnerLanes(nest, original, lanes)) {
-      nest.body = VisitStmt(nest.body);
-      return 0;
+      nest.body = VisitStmt(KeepRepeatedValues(nest.body, host_));
+      return {};
     }
     CollapseInnermost(nest, analyzer_, lanes);
     const AccessPattern pattern(nest.Build(), analyzer_);
     const Var best = BestLaneLoop(nest, pattern, lanes);
     lanes = FitLanes(lanes, nest.AxisOf(best));
-    if (lanes == 1) return 0;
-    const Var across = TransposedLoop(nest, pattern, best);
+    if (lanes == 1) return {};
+    if (const Var across = TransposedLoop(nest, pattern, best)) {
+      const int side = std::min(lanes, kMaxSquareSide);
+      if (ConstantExtent(nest.AxisOf(across)).value_or(side) >= side) {
+        AddSquares(nest, best, across, side, pattern.operations <= kLightBody);
+        return {.square_side = side};
+      }
+    }
     nest.MoveInnermost(best);
+    if (HasCountedLoop(nest.body) && pattern.IsContiguousAlong(best)) {
+      return AddLanesAroundLoops(nest, pattern, best, lanes);
+    }
+    nest.Bind(nest.Split(best, MakeIndex(lanes)).second, Binding::kVectorized);
+    return {.loops = 1};
+  }
 
-    if (HasCountedLoop(nest.body) && pattern.IsContiguousAlong(best) &&
-        pattern.operations <= kLightBody && !ConstantExtent(nest.AxisOf(best))) {
-      const Var tile = nest.Split(best, MakeIndex(int64_t{lanes} * kVectorsInFlight)).second;
+  // Several vectors at a time, since each alone would wait on its own accumulator.
+  static LaneTile AddLanesAroundLoops(Nest& nest, const AccessPattern& pattern, const Var& best,
+                                      int lanes) {
+    constexpr int64_t kMaxUnrolledRow = 8;
+    WindowUnroller windows;
+    if (pattern.operations <= 4 * kLightBody) nest.body = windows.VisitStmt(nest.body);
+    const bool is_straight = Contains(nest.body, StmtKind::kReduce) && !windows.leaves_loops &&
+                             pattern.operations <= 4 * kLightBody;
+    const std::optional<int64_t> trips = ConstantExtent(nest.AxisOf(best));
+    const int64_t vectors = trips ? (*trips + lanes - 1) / lanes : INT32_MAX;
+    const auto split = [&](int64_t count, bool jams) {
+      const Var tile = nest.Split(best, MakeIndex(lanes * count)).second;
       const auto [vector, lane] = nest.Split(tile, MakeIndex(lanes));
       nest.Bind(vector, Binding::kUnrolled);
       nest.Bind(lane, Binding::kVectorized);
-      return 2;
+      nest.loops[nest.loops.size() - 2].parallel = jams;
+      return LaneTile{.loops = 2};
+    };
+    if (pattern.used_as_values.contains(best.get())) {
+      // In a row that is written out, the tests for padding become constant masks.
+      if (vectors <= kMaxUnrolledRow && trips > 0) return split(vectors, /*jams=*/false);
+    } else if (trips && *trips % lanes == 0) {
+      // One wide vector shares the tests that are the same in every lane.
+      int count = std::min(kVectorsInFlight, kMaxLanes / lanes);
+      while (vectors % count != 0) --count;
+      if (count > 1 || is_straight) {
+        nest.Bind(nest.Split(best, MakeIndex(int64_t{lanes} * count)).second, Binding::kVectorized);
+        return {.loops = 1};
+      }
     }
-    const Var lane = nest.Split(best, MakeIndex(lanes)).second;
-    nest.Bind(lane, Binding::kVectorized);
-    if (!across) return 1;
-    // A square tile uses each cache line that it gathers from whole.
-    nest.MoveInnermost(nest.Split(across, MakeIndex(lanes)).second);
-    nest.MoveInnermost(lane);
-    return 2;
+    if (!is_straight && pattern.operations <= kLightBody && vectors >= kVectorsInFlight) {
+      return split(kVectorsInFlight, /*jams=*/true);
+    }
+    nest.Bind(nest.Split(best, MakeIndex(lanes)).second, Binding::kVectorized);
+    return {.loops = 1};
+  }
+
+  // A square tile uses each cache line that it touches whole. Unrolled, its gathers can become a
+  // transposition in registers. The two loops go innermost, in their order, and count tiles.
+  static void AddSquares(Nest& nest, const Var& along, const Var& across, int side, bool unrolls) {
+    for (const Var& var : nest.vars()) {
+      if (var.SameAs(along) || var.SameAs(across)) nest.MoveInnermost(var);
+    }
+    const Axis lane = MakeAxis(along->name + "_in", MakeIndex(side), Binding::kVectorized);
+    Axis row = MakeAxis(across->name + "_in", MakeIndex(side));
+    Substitution indices;
+    Expr is_inside = MakeBool(true);
+    Expr is_whole = MakeBool(true);
+    for (size_t i = nest.loops.size() - 2; i < nest.loops.size(); ++i) {
+      const Axis axis = nest.loops[i].axis;
+      const Axis tiles = MakeAxis(axis.var->name + "_out", CeilDiv(TripsOf(axis), MakeIndex(side)));
+      const Expr first = axis.begin + tiles.var * side;
+      indices.emplace_back(axis.var, first + (axis.var.SameAs(along) ? lane.var : row.var));
+      is_inside = And(is_inside, indices.back().second < axis.end);
+      is_whole = And(is_whole, first + side <= axis.end);
+      nest.loops[i].axis = tiles;
+    }
+    const Stmt inside = Substitute(nest.Inside(), indices);
+    nest.lets.clear();
+    nest.conditions.clear();
+    nest.body = MakeParallel({row, lane}, MakeIf(is_inside, inside));
+    if (!unrolls) return;
+    row.binding = Binding::kUnrolled;
+    nest.body = MakeIf(is_whole, Clone(MakeParallel({row, lane}, inside)), nest.body);
   }
 
   // A loop along which an access that is scattered along `lanes` is dense.
@@ -218,6 +335,18 @@ class TaskRules : public IRMutator {
     nest.Bind(tasks, Binding::kGroupX);
   }
 
+  // A task is a square of tiles, so that both sides of a transposition move runs of memory.
+  void AddSquareTasks(Nest& nest, int side) {
+    constexpr int64_t kTaskSide = 128;
+    std::vector<Var> tasks = nest.vars();
+    const std::vector<Var> tiles(tasks.end() - 2, tasks.end());
+    for (size_t i = 0; i < tiles.size(); ++i) {
+      tasks[tasks.size() - 2 + i] = nest.Chunk(tiles[i], MakeIndex(kTaskSide / side));
+    }
+    nest.Reorder({tasks.back(), tiles[0]});
+    nest.Bind(nest.Fuse(tasks), Binding::kGroupX);
+  }
+
   HostMutator& host_;
   Analyzer& analyzer_;
 };
@@ -226,6 +355,10 @@ class TaskRules : public IRMutator {
 
 Stmt ScheduleForTasks(const Stmt& stmt, HostMutator& host, bool may_split) {
   return TaskRules(host).Launch(stmt, may_split);
+}
+
+Stmt ScheduleWithinTask(const Stmt& stmt, HostMutator& host) {
+  return TaskRules(host).VisitStmt(stmt);
 }
 
 }  // namespace codegen

@@ -1,0 +1,70 @@
+// The CPU's default schedules for contractions, windows and transpositions.
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "codegen/codegen/backend.h"
+#include "common/environment.h"
+#include "common/expect.h"
+#include "common/targets.h"
+#include "cpu/cpu_targets.h"
+#include "transform/pipeline.h"
+
+namespace codegen {
+namespace {
+
+Program Products() { return ParseFile(SourceDir() / "tests/cpu/products.ir"); }
+
+// Empty; each size of tile at an edge; and more than one block of terms.
+std::vector<Sizes> ProductSizes() {
+  return {{{"m", 0}, {"n", 3}, {"k", 2}},     {{"m", 2}, {"n", 0}, {"k", 2}},
+          {{"m", 3}, {"n", 17}, {"k", 0}},    {{"m", 7}, {"n", 65}, {"k", 3}},
+          {{"m", 17}, {"n", 104}, {"k", 17}}, {{"m", 10}, {"n", 63}, {"k", 131}}};
+}
+
+class CpuProductsTest : public TargetTest {};
+
+TEST_P(CpuProductsTest, MatchTheInterpreter) {
+  ExpectMatches(Products(), GetParam(), ProductSizes());
+}
+
+TEST_P(CpuProductsTest, TasksOfSeveralPanelsAndBlocksMatchTheInterpreter) {
+  const LoweredFunc func = Products()["plain"];
+  const Module module = Build(Program{{func}}, GetParam());
+  for (const Sizes& sizes :
+       {Sizes{{"m", 9}, {"n", 2100}, {"k", 260}}, Sizes{{"m", 1600}, {"n", 20}, {"k", 1030}}}) {
+    Checker checker(
+        func, {.sizes = sizes, .styles = {InputStyle::kSmallIntegers}, .sample_steps = 1 << 22});
+    const CheckReport report = checker.Check(module);
+    EXPECT_TRUE(report.passed()) << ToString(sizes) << ": " << report.ToString();
+  }
+}
+
+TEST_P(CpuProductsTest, TranspositionsCrossTilesAndTasks) {
+  ExpectMatches(R"(
+    func words(x: i32[n, c], out y: i32[c, n]) {
+      parallel i in 0..n, j in 0..c { y[j, i] = x[i, j] + i32(j) }
+    }
+    func bytes(x: u8[2, n, c], out y: u8[2, c, n]) {
+      parallel s in 0..2, j in 1..c, i in 0..n { y[s, j, i] = x[s, i, j] }
+    })",
+                GetParam(), {{{"n", 133}, {"c", 150}}, {{"n", 1}, {"c", 16}}});
+}
+
+CODEGEN_INSTANTIATE_FOR_TARGETS(CpuProductsTest, CpuBackends());
+
+// Machine code hides a read beyond an operand, or of a part of a panel that was never filled.
+TEST(CpuProducts, AreCleanUnderTheInterpreter) {
+  for (const char* target : {"c:cpu=x86-64-v4", "c:cpu=generic"}) {
+    for (const LoweredFunc& func : Products().functions) {
+      SCOPED_TRACE(func.name + " for " + target);
+      ExpectSameMeaning(func, Lower(func, ResolveTarget(target)).front().func,
+                        func.symbols.empty() ? std::vector<Sizes>(1) : ProductSizes());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace codegen
