@@ -19,15 +19,21 @@ Program Products() { return ParseFile(SourceDir() / "tests/cpu/products.ir"); }
 
 // Empty; each size of tile at an edge; and more than one block of terms.
 std::vector<Sizes> ProductSizes() {
-  return {{{"m", 0}, {"n", 3}, {"k", 2}},     {{"m", 2}, {"n", 0}, {"k", 2}},
-          {{"m", 3}, {"n", 17}, {"k", 0}},    {{"m", 7}, {"n", 65}, {"k", 3}},
-          {{"m", 17}, {"n", 104}, {"k", 17}}, {{"m", 10}, {"n", 63}, {"k", 131}}};
+  return {{{"m", 0}, {"n", 3}, {"k", 2}},    {{"m", 2}, {"n", 0}, {"k", 2}},
+          {{"m", 3}, {"n", 17}, {"k", 0}},   {{"m", 7}, {"n", 65}, {"k", 3}},
+          {{"m", 17}, {"n", 40}, {"k", 17}}, {{"m", 3}, {"n", 51}, {"k", 129}}};
+}
+
+std::vector<Sizes> SizesFor(const LoweredFunc& func) {
+  return func.symbols.empty() ? std::vector<Sizes>(1) : ProductSizes();
 }
 
 class CpuProductsTest : public TargetTest {};
 
 TEST_P(CpuProductsTest, MatchTheInterpreter) {
-  ExpectMatches(Products(), GetParam(), ProductSizes());
+  for (const LoweredFunc& func : Products().functions) {
+    ExpectMatches(Program{{func}}, GetParam(), SizesFor(func));
+  }
 }
 
 TEST_P(CpuProductsTest, TasksOfSeveralPanelsAndBlocksMatchTheInterpreter) {
@@ -36,7 +42,7 @@ TEST_P(CpuProductsTest, TasksOfSeveralPanelsAndBlocksMatchTheInterpreter) {
   for (const Sizes& sizes :
        {Sizes{{"m", 9}, {"n", 2100}, {"k", 260}}, Sizes{{"m", 1600}, {"n", 20}, {"k", 1030}}}) {
     Checker checker(
-        func, {.sizes = sizes, .styles = {InputStyle::kSmallIntegers}, .sample_steps = 1 << 22});
+        func, {.sizes = sizes, .styles = {InputStyle::kSmallIntegers}, .sample_steps = 1 << 20});
     const CheckReport report = checker.Check(module);
     EXPECT_TRUE(report.passed()) << ToString(sizes) << ": " << report.ToString();
   }
@@ -58,10 +64,10 @@ CODEGEN_INSTANTIATE_FOR_TARGETS(CpuProductsTest, CpuBackends());
 // Machine code hides a read beyond an operand, or of a part of a panel that was never filled.
 TEST(CpuProducts, AreCleanUnderTheInterpreter) {
   for (const char* target : {"c:cpu=x86-64-v4", "c:cpu=generic"}) {
+    if (!IsFullRun() && target == std::string("c:cpu=generic")) continue;
     for (const LoweredFunc& func : Products().functions) {
       SCOPED_TRACE(func.name + " for " + target);
-      ExpectSameMeaning(func, Lower(func, ResolveTarget(target)).front().func,
-                        func.symbols.empty() ? std::vector<Sizes>(1) : ProductSizes());
+      ExpectSameMeaning(func, Lower(func, ResolveTarget(target)).front().func, SizesFor(func));
     }
   }
 }

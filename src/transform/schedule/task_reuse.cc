@@ -13,7 +13,8 @@ namespace {
 // The outermost library functions that evaluating `expr` always calls.
 void FindCostlyParts(const Expr& expr, std::vector<Expr>& parts) {
   if (const auto* op = expr.As<OpNode>(); op != nullptr && op->op >= Op::kExp) {
-    return parts.push_back(expr);
+    if (!expr.type().is_vector()) parts.push_back(expr);
+    return;
   }
   if (expr->kind == ExprKind::kIfExpr) return;
   for (const Expr& operand : Operands(expr)) FindCostlyParts(operand, parts);
