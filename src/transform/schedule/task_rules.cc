@@ -30,6 +30,13 @@ bool HasCountedLoop(const Stmt& body) {
          Contains(body, StmtKind::kScan);
 }
 
+bool HasConditionalAccess(const Stmt& body) {
+  bool found = Contains(body, StmtKind::kIf) || Contains(body, StmtKind::kWhile);
+  ForEachExpr(
+      body, [&](const Expr& expr) { found |= expr->kind == ExprKind::kIfExpr && expr->has_load; });
+  return found;
+}
+
 // Unrolls the reduces over a small window of known size, or else over its last axis.
 class WindowUnroller : public IRMutator {
  public:
@@ -228,7 +235,8 @@ class TaskRules : public IRMutator {
     if (const Var across = TransposedLoop(nest, pattern, best)) {
       const int side = std::min(lanes, kMaxSquareSide);
       if (ConstantExtent(nest.AxisOf(across)).value_or(side) >= side) {
-        AddSquares(nest, best, across, side, pattern.operations <= kLightBody);
+        const bool is_small = pattern.operations <= kLightBody && pattern.accesses.size() <= 4;
+        AddSquares(nest, best, across, side, is_small && nest.conditions.empty());
         return {.square_side = side};
       }
     }
@@ -308,8 +316,9 @@ class TaskRules : public IRMutator {
 
   // A loop along which an access that is scattered along `lanes` is dense.
   static Var TransposedLoop(const Nest& nest, const AccessPattern& pattern, const Var& lanes) {
+    if (HasCountedLoop(nest.body) || HasConditionalAccess(nest.body)) return {};
     for (const AccessPattern::Access& access : pattern.accesses) {
-      if (access.StepOf(lanes) != Step::kScattered || HasCountedLoop(nest.body)) continue;
+      if (access.StepOf(lanes) != Step::kScattered) continue;
       for (const Var& var : nest.vars()) {
         if (access.StepOf(var) == Step::kDense) return var;
       }
