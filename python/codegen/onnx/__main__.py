@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from codegen import Error
-from codegen._ops import dtypes
-from codegen.onnx import _tensors
 from codegen.onnx._compare import compare
-from codegen.onnx._source import Source, TensorInfo, read
+from codegen.onnx._feeds import random_inputs
+from codegen.onnx._source import Source, read
 from codegen.onnx._tensors import Array
 
 
@@ -64,15 +63,6 @@ def _load(file: str) -> Array:
         raise Error(f"cannot read {file!r}: {error}") from None
 
 
-def _random(info: TensorInfo, sizes: Mapping[str, int], rng: np.random.Generator) -> Array:
-    if info.type is None or info.shape is None:
-        raise Error(f"input {info.name!r} has no declared type or rank: give it with --input")
-    shape = [d if isinstance(d, int) else sizes.get(d or "", 1) for d in info.shape]
-    # 0 and 1 are valid as indices and as masks.
-    values = rng.standard_normal(shape) if dtypes.is_float(info.type) else rng.integers(0, 2, shape)
-    return np.asarray(values).astype(_tensors.DTYPES[info.type])
-
-
 def _inputs(arguments: argparse.Namespace) -> dict[str, Array]:
     source = Source(*read(arguments.model))
     given = {name: _load(file) for name, file in arguments.input}
@@ -83,9 +73,8 @@ def _inputs(arguments: argparse.Namespace) -> dict[str, Array]:
     for name in given.keys() & source.inputs.keys():
         pairs = zip(source.inputs[name].shape or (), given[name].shape, strict=False)
         sizes.update((d, extent) for d, extent in pairs if isinstance(d, str))
-    rng = np.random.default_rng(abs(arguments.seed))
     missing = [x for x in source.inputs.values() if x.name not in given | source.weights]
-    return given | {x.name: _random(x, sizes, rng) for x in missing}
+    return given | random_inputs(missing, sizes, abs(arguments.seed))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,14 +1,15 @@
-"""Checks a run's inputs against what the model declares."""
+"""A run's inputs: checked against what the model declares, or made up to fit it."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 import codegen
 from codegen import Error, Tensor
+from codegen._ops import dtypes
 from codegen.onnx import _tensors
 from codegen.onnx._source import Source, TensorInfo
 from codegen.onnx._tensors import Array
@@ -75,3 +76,22 @@ def check_feeds(source: Source, given: Mapping[str, object]) -> dict[str, Feed]:
     for name, feed in feeds.items():
         _check(source.inputs[name], feed, sizes)
     return feeds
+
+
+def random_inputs(
+    inputs: Iterable[TensorInfo], sizes: Mapping[str, int], seed: int = 0
+) -> dict[str, Array]:
+    """Normal floats, and integers that are valid as indices and as masks: 0 or 1.
+
+    A dynamic dimension that `sizes` does not name is 1.
+    """
+    rng, arrays = np.random.default_rng(seed), {}
+    for x in inputs:
+        if x.type is None or x.shape is None:
+            raise Error(f"input {x.name!r} has no declared type or rank, so it must be given")
+        shape = [d if isinstance(d, int) else sizes.get(d or "", 1) for d in x.shape]
+        values = (
+            rng.standard_normal(shape) if dtypes.is_float(x.type) else rng.integers(0, 2, shape)
+        )
+        arrays[x.name] = np.asarray(values).astype(_tensors.DTYPES[x.type])
+    return arrays

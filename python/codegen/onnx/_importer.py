@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 import onnx
 
 from codegen import Error, InternalError
+from codegen._ops import elementwise
 from codegen._ops.shapes import Undecided, describe
 from codegen.graph import Graph, Value
 from codegen.onnx import _schemas, _support, _tensors
@@ -41,7 +42,10 @@ def _rounded_names(nodes: Sequence[onnx.NodeProto], results: Sequence[str]) -> s
 
 def in_order(nodes: Sequence[onnx.NodeProto]) -> list[onnx.NodeProto]:
     """Producers before their users. The standard demands that order, but graph editors lose it."""
-    unmade = {name for node in nodes for name in node.output if name}
+    unmade = collections.Counter(name for node in nodes for name in node.output if name)
+    for name, count in unmade.most_common(1):
+        if count > 1:
+            raise Error(f"the tensor {name!r} is defined twice")
     waiting: dict[str, list[onnx.NodeProto]] = collections.defaultdict(list)
     ready, ordered = list(reversed(nodes)), []
     while ready:
@@ -52,7 +56,7 @@ def in_order(nodes: Sequence[onnx.NodeProto]) -> list[onnx.NodeProto]:
             continue
         ordered.append(node)
         for name in node.output:
-            unmade.discard(name)
+            del unmade[name]
             ready.extend(waiting.pop(name, []))
     if waiting:
         raise Error(f"the graph has a cycle, on which {next(iter(waiting))!r} depends")
@@ -196,8 +200,15 @@ class Importer:
             call = onnx.NodeProto(
                 op_type=node.op_type, input=node.input, output=node.output, attribute=given.values()
             )
-            body = _schemas.standard_body(schema, opset, call, inputs)
-            return self._call(body, node, inputs, attributes, is_rounded)
+            # Like any operator, it computes f16 and bf16 in f32 and rounds once.
+            types = _schemas.output_types(schema, node, inputs)
+            wide = [x and elementwise.widen(self._g, x) for x in inputs] if all(types) else inputs
+            body = _schemas.standard_body(schema, opset, call, wide)
+            results = self._call(body, node, wide, attributes, is_rounded)
+            return [
+                elementwise.cast(self._g, y, t or y.type)
+                for y, t in zip(results, types, strict=True)
+            ]
         result = OPERATORS[node.op_type](
             Node(
                 self._g,
@@ -209,8 +220,8 @@ class Importer:
                 is_rounded,
             )
         )
-        results = [result] if isinstance(result, Value) else result
-        return [value for value, name in zip(results, node.output, strict=False) if name]
+        values = [result] if isinstance(result, Value) else result
+        return [value for value, name in zip(values, node.output, strict=False) if name]
 
     def _call(
         self,

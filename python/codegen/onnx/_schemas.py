@@ -79,6 +79,15 @@ def check_inputs(schema: OpSchema, inputs: Sequence[Value | None]) -> None:
             raise Error(f"its input {formal.name} is {value.type}, not {bound[formal.type_str]}")
 
 
+def output_types(
+    schema: OpSchema, node: onnx.NodeProto, inputs: Sequence[Value | None]
+) -> list[str | None]:
+    """For each output that the node names, its type if an input decides it."""
+    bound = {formal.type_str: x.type for formal, x in zip(schema.inputs, inputs, strict=False) if x}
+    outputs = zip(schema.outputs, node.output, strict=False)
+    return [bound.get(formal.type_str) for formal, name in outputs if name]
+
+
 def _type_proto(value: Value | None) -> onnx.TypeProto:
     if value is None:
         return onnx.TypeProto()
