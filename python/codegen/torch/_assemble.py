@@ -31,6 +31,7 @@ class _Piece:
         orders = [lowering.export(node) for node in outputs]
         self._inverses = [None if o == sorted(o) else _tensors.inverse(o) for o in orders]
         self._device = device
+        self._homes = [_tensors.fake(node).device for node in outputs]
         stream = None
         if device.type == "cuda":
             stream = codegen.cuda_stream(
@@ -51,7 +52,9 @@ class _Piece:
             results = self.model.run({name: convert(value) for (name, convert), value in pairs})
             if self._must_wait:
                 self.model.device.synchronize()
-            tensors = [torch.from_dlpack(result) for result in results]
+            tensors = [
+                torch.from_dlpack(y).to(home) for y, home in zip(results, self._homes, strict=True)
+            ]
         # Autograd would take a permuted tensor for a view, which may not be changed in place.
         return [
             tensor if inverse is None else tensor.permute(inverse).detach()

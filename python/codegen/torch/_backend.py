@@ -58,7 +58,7 @@ class Backend:
             codegen.device(str(chosen["target"]))
 
         def compiler(kind: str) -> Callable[..., object]:
-            return functools.partial(self._compile, kind=kind, **chosen)  # type: ignore[arg-type]
+            return functools.partial(self._compile, kind=kind, **chosen)
 
         _decompose.open_up_attention(module)
         return aot_autograd(

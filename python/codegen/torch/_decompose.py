@@ -11,9 +11,10 @@ from codegen.torch import _rules, _tensors
 
 _ALSO_DECOMPOSED = """
     _batch_norm_no_update _batch_norm_with_update _batch_norm_with_update_functional
-    _native_batch_norm_legit _native_batch_norm_legit_functional _native_batch_norm_legit_no_training
-    batch_norm_backward grid_sampler_2d native_batch_norm upsample_bicubic2d upsample_bilinear2d
-    upsample_linear1d upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_trilinear3d
+    _native_batch_norm_legit _native_batch_norm_legit_functional
+    _native_batch_norm_legit_no_training batch_norm_backward grid_sampler_2d native_batch_norm
+    upsample_bicubic2d upsample_bilinear2d upsample_linear1d upsample_nearest1d upsample_nearest2d
+    upsample_nearest3d upsample_trilinear3d
 """
 
 

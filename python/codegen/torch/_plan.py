@@ -120,8 +120,10 @@ class Plan:
         for tensor in (*results, *arguments):
             if tensor.layout != torch.strided or tensor.is_conj() or tensor.is_neg():
                 return "a tensor is not a plain strided one"
-        elsewhere = [each for each in results if each.device != self._device]
-        elsewhere += [each for each in arguments if each.device != self._device and not each.is_cpu]
+        # Python's numbers become CPU tensors of rank 0, whatever device uses them.
+        placed = [each for each in results if each.dim() > 0 or not each.is_cpu]
+        placed += [each for each in arguments if not each.is_cpu]
+        elsewhere = [each for each in placed if each.device != self._device]
         if elsewhere:
             return f"a tensor is on {elsewhere[0].device}, and the graph runs on {self._device}"
         if node.kwargs.get("pin_memory"):

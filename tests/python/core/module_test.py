@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -214,3 +215,13 @@ def test_the_stub_declares_everything():
     for name in public(core):
         if isinstance(owner := getattr(core, name), type):
             assert public(owner) <= declared(stub[name].body).keys()
+
+
+def test_the_manuals_examples_run(monkeypatch, examples):
+    if not {"llvm", "opencl"} <= set(codegen.backends()):
+        pytest.skip("they use llvm and opencl")
+    monkeypatch.chdir(examples.parent)
+    blocks = re.findall("```python\n(.*?)```", Path("docs/python.md").read_text(), re.DOTALL)
+    names = {}
+    exec("".join(blocks), names)
+    assert names["y"].numpy().tolist() == [[64] * 10] * 3

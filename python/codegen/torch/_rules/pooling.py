@@ -27,7 +27,7 @@ def _batched(c: Call, x: Value, rank: int) -> Value:
 def _sum_over_windows(
     c: Call, window: Window, counts: Shape, term: Callable[[Shape, Shape], Expr]
 ) -> Value:
-    """For each element of the result, sums `term(its index, a window's)` over those that hold it."""
+    """For each pixel, sums `term(its index, a window's)` over the windows that hold it."""
     axes = range(window.rank)
 
     def element(*i: Expr) -> Expr:
@@ -159,13 +159,14 @@ def _adaptive_pool_backward(rank: int, c: Call, dy: Value, x: Value) -> Value:
     return c.g.map(c.shape, element)
 
 
+_POOLS: dict[str, Callable[..., object]] = {
+    "max_pool{}d_with_indices": _max_pool,
+    "max_pool{}d_with_indices_backward": _max_pool_backward,
+    "avg_pool{}d": _average_pool,
+    "avg_pool{}d_backward": _average_pool_backward,
+    "_adaptive_avg_pool{}d": _adaptive_pool,
+    "_adaptive_avg_pool{}d_backward": _adaptive_pool_backward,
+}
 for _rank in (2, 3):
-    for _name, _lower in {
-        "max_pool{}d_with_indices": _max_pool,
-        "max_pool{}d_with_indices_backward": _max_pool_backward,
-        "avg_pool{}d": _average_pool,
-        "avg_pool{}d_backward": _average_pool_backward,
-        "_adaptive_avg_pool{}d": _adaptive_pool,
-        "_adaptive_avg_pool{}d_backward": _adaptive_pool_backward,
-    }.items():
-        rule(_name.format(_rank))(functools.partial(_lower, _rank))  # type: ignore[arg-type]
+    for _name, _lower in _POOLS.items():
+        rule(_name.format(_rank))(functools.partial(_lower, _rank))

@@ -71,8 +71,11 @@ def remez(grid, values, weights, p_terms, q_terms=1):
                 for row, i in enumerate(nodes)
             ]
             solution = list(mp.lu_solve(mp.matrix(rows), mp.matrix([values[i] for i in nodes])))
-            p, q = solution[:p_terms], [mp.mpf(1)] + solution[p_terms:-1]
-        errors = [w * (evaluate(p, x) / evaluate(q, x) - y) for x, y, w in zip(grid, values, weights)]
+            p, q = solution[:p_terms], [mp.mpf(1), *solution[p_terms:-1]]
+        errors = [
+            w * (evaluate(p, x) / evaluate(q, x) - y)
+            for x, y, w in zip(grid, values, weights, strict=True)
+        ]
         worst = max(map(abs, errors))
         if best is None or worst < best[2]:
             best = p, q, worst
@@ -101,7 +104,9 @@ class Writer:
     def function(self, signature, terms):
         """`terms` joined into one expression; a line breaks only between two of them."""
         body = " ".join(term.replace(" ", "~") for term in terms)
-        lines = textwrap.wrap(body, 98, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+        lines = textwrap.wrap(
+            body, 98, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+        )
         self.lines += [f"def {signature} {{", *(line.replace("~", " ") for line in lines), "}"]
 
     def horner(self, name, coefficients):
@@ -119,14 +124,16 @@ class Writer:
         values, weights = [function(x) for x in grid], [weight(x) for x in grid]
         terms = self.form.pick(*terms)
         first = self.form.round(remez(grid, values, weights, terms)[0][0])
-        rest_values = [(y - first) / x for x, y in zip(grid, values)]
-        rest_weights = [w * x for x, w in zip(grid, weights)]
+        rest_values = [(y - first) / x for x, y in zip(grid, values, strict=True)]
+        rest_weights = [w * x for x, w in zip(grid, weights, strict=True)]
         whole = remez(grid, values, weights, terms)[0]
         refitted = [first] + remez(grid, rest_values, rest_weights, terms - 1)[0]
 
         def error(p):
             p = [self.form.round(c) for c in p]
-            return max(abs(w * (evaluate(p, x) - y)) for x, y, w in zip(grid, values, weights))
+            return max(
+                abs(w * (evaluate(p, x) - y)) for x, y, w in zip(grid, values, weights, strict=True)
+            )
 
         best = min(whole, refitted, key=error)
         self.note_error(error(best))
@@ -160,7 +167,9 @@ def write_format(out):
     out.constant("word_reciprocal", mp.ldexp(1, -form.width))
     out.lines.append("# A whole number's bits stand for it times 2^(exponent field - this).")
     out.constant("integer_bias", form.bias + fraction, "UINT")
-    out.lines.append("# Adding one of these rounds to a whole number, and leaves it in the low bits.")
+    out.lines.append(
+        "# Adding one of these rounds to a whole number, and leaves it in the low bits."
+    )
     out.constant("rounder", 3 << (fraction - 1))
     out.constant("rounder_with_bias", (3 << (fraction - 1)) + form.bias)
     out.constant("rounder_with_two_biases", (3 << (fraction - 1)) + 2 * form.bias)
@@ -180,11 +189,23 @@ def write_exponentials(out):
     out.constant("expm1_highest", form.pick(89, 710))
     out.constant("tanh_limit", form.pick(10, 20))
     half = ln2 / 2 + 0.001
-    out.polynomial("exp_tail", lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / abs(mp.expm1(r)),
-                   (-half, half), (5, 11))
-    out.polynomial("exp2_tail", lambda r: (2**r - 1) / r, lambda r: abs(r) / 2**r, (-0.5, 0.5), (6, 11))
-    out.polynomial("sinh_tail", lambda z: (mp.sinh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z, lambda z: z,
-                   (0, 1), (3, 7))
+    out.polynomial(
+        "exp_tail",
+        lambda r: (mp.expm1(r) - r) / r**2,
+        lambda r: r**2 / abs(mp.expm1(r)),
+        (-half, half),
+        (5, 11),
+    )
+    out.polynomial(
+        "exp2_tail", lambda r: (2**r - 1) / r, lambda r: abs(r) / 2**r, (-0.5, 0.5), (6, 11)
+    )
+    out.polynomial(
+        "sinh_tail",
+        lambda z: (mp.sinh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
+        lambda z: z,
+        (0, 1),
+        (3, 7),
+    )
 
 
 def write_logarithms(out):
@@ -192,19 +213,33 @@ def write_logarithms(out):
     fraction = out.form.precision - 1
     root_half_bits = ((out.form.bias - 2) << fraction) + int(mp.ldexp(root, fraction))
     out.constant("root_half_bits", hex(root_half_bits), "UINT")
-    out.polynomial("log_tail", lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / abs(mp.log1p(f)),
-                   (1 / root - 1, root - 1), (8, 20))
+    out.polynomial(
+        "log_tail",
+        lambda f: (mp.log1p(f) - f) / f**2,
+        lambda f: f**2 / abs(mp.log1p(f)),
+        (1 / root - 1, root - 1),
+        (8, 20),
+    )
     out.constant("two_thirds", mp.mpf(2) / 3)
     out.constant("two_thirds_low", mp.mpf(2) / 3 - out.form.round(mp.mpf(2) / 3))
-    out.polynomial("atanh_tail", lambda z: 2 * (mp.atanh(mp.sqrt(z)) / mp.sqrt(z) - 1 - z / 3) / z**2,
-                   lambda z: z**2 / 2, (0, ((root - 1) / (root + 1)) ** 2), (3, 7))
+    out.polynomial(
+        "atanh_tail",
+        lambda z: 2 * (mp.atanh(mp.sqrt(z)) / mp.sqrt(z) - 1 - z / 3) / z**2,
+        lambda z: z**2 / 2,
+        (0, ((root - 1) / (root + 1)) ** 2),
+        (3, 7),
+    )
 
 
 def write_error_functions(out):
     limit = mp.mpf(out.form.pick(3.92, 5.93))
     out.constant("erf_limit", limit)
-    out.rational("erf", lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), chebyshev_grid(0, limit**2),
-                 ((6, 6), (13, 13)))
+    out.rational(
+        "erf",
+        lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z),
+        chebyshev_grid(0, limit**2),
+        ((6, 6), (13, 13)),
+    )
     limit = mp.mpf(out.form.pick(10.25, 27.5))
     out.constant("erfc_limit", limit)
     # The function changes fastest near 0.
@@ -228,15 +263,29 @@ def write_trigonometry(out):
         count = form.pick(8, 20)
         words = [int(mp.ldexp(2 / mp.pi, form.width * i)) % (1 << form.width) for i in range(count)]
     terms = [f"select(i == {i}, {word:#x}," for i, word in enumerate(words) if i > 0]
-    out.function("two_over_pi_word(i: UINT) -> UINT", terms + ["0" + ")" * len(terms)])
+    out.function("two_over_pi_word(i: UINT) -> UINT", [*terms, "0" + ")" * len(terms)])
 
     quadrant = (0, (mp.pi / 4 + 0.02) ** 2)
-    out.polynomial("sin_tail", lambda z: (mp.sinc(mp.sqrt(z)) - 1) / z, lambda z: z, quadrant, (3, 6))
-    out.polynomial("cos_tail", lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, lambda z: z, quadrant, (4, 7))
-    out.polynomial("asin_tail", lambda z: (mp.asin(mp.sqrt(z)) / mp.sqrt(z) - 1) / z, lambda z: z,
-                   (0, 0.25), (5, 12))
-    out.polynomial("atan_tail", lambda z: (mp.atan(mp.sqrt(z)) / mp.sqrt(z) - 1) / z, lambda z: z,
-                   (0, 1), (8, 20))
+    out.polynomial(
+        "sin_tail", lambda z: (mp.sinc(mp.sqrt(z)) - 1) / z, lambda z: z, quadrant, (3, 6)
+    )
+    out.polynomial(
+        "cos_tail", lambda z: (mp.cos(mp.sqrt(z)) - 1) / z, lambda z: z, quadrant, (4, 7)
+    )
+    out.polynomial(
+        "asin_tail",
+        lambda z: (mp.asin(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
+        lambda z: z,
+        (0, 0.25),
+        (5, 12),
+    )
+    out.polynomial(
+        "atan_tail",
+        lambda z: (mp.atan(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
+        lambda z: z,
+        (0, 1),
+        (8, 20),
+    )
 
 
 def main():
@@ -245,7 +294,13 @@ def main():
     text += '#include "transform/legalize/math/sources.h"\n\nnamespace codegen::legalize {\n'
     for form in Format(32, 24, 127), Format(64, 53, 1023):
         out = Writer(form)
-        for write in write_format, write_exponentials, write_logarithms, write_error_functions, write_trigonometry:
+        for write in (
+            write_format,
+            write_exponentials,
+            write_logarithms,
+            write_error_functions,
+            write_trigonometry,
+        ):
             write(out)
         body = "\n".join(out.lines)
         text += f'\nconst std::string_view kF{form.width}Constants = R"(\n{body}\n)";\n'
