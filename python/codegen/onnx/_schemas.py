@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import onnx
 from onnx.defs import OpSchema
@@ -53,8 +53,9 @@ def check_attributes(schema: OpSchema, attributes: Mapping[str, onnx.AttributePr
     for name, attribute in attributes.items():
         if name not in declared:
             raise Error(f"version {schema.since_version} of it has no attribute {name!r}")
-        if attribute.type != int(declared[name].type):
-            raise Error(f"its attribute {name!r} must be of type {declared[name].type.name}")
+        kind: Any = declared[name].type
+        if attribute.type != int(kind):
+            raise Error(f"its attribute {name!r} must be of type {kind.name}")
     for name, formal in declared.items():
         if formal.required and name not in attributes:
             raise Error(f"it lacks the attribute {name!r}")
@@ -112,4 +113,5 @@ def standard_body(
         )
     if not body:
         raise Error("the standard does not define it for these attributes and types")
-    return onnx.FunctionProto.FromString(body)
+    function: onnx.FunctionProto = onnx.FunctionProto.FromString(body)
+    return function

@@ -128,9 +128,15 @@ def test_the_models_own_functions_are_expanded(host_target):
           b = local.Leak(x, top)
         }
         <domain: "local", opset_import: ["" : 18, "local" : 1]>
-        Twice <slope> (x) => (y) { t = local.Leak<alpha: float = @slope>(x) y = local.Leak<alpha: float = @slope>(t) }
+        Twice <slope> (x) => (y) {
+          t = local.Leak<alpha: float = @slope>(x)
+          y = local.Leak<alpha: float = @slope>(t)
+        }
         <domain: "local", opset_import: ["" : 18]>
-        Leak <alpha: float = 0.25> (x, top) => (y) { t = LeakyRelu<alpha: float = @alpha>(x) y = Clip(t, , top) }
+        Leak <alpha: float = 0.25> (x, top) => (y) {
+          t = LeakyRelu<alpha: float = @alpha>(x)
+          y = Clip(t, , top)
+        }
         """
     )
     a, b = codegen.onnx.compile(proto, host_target).run({"x": np.array([-8, -4, 0, 2], "f")})

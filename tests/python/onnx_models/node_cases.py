@@ -20,7 +20,7 @@ _NOT_JUDGED = {"Bernoulli", "RandomUniformLike", "DFT", "STFT"}
 # Cases whose stored values are not what their graphs compute. Each is compared with an independent
 # run of its graph instead, at its own tolerance, and never counts as passed.
 _DISPUTED = {
-    # The values are LogSoftmax's own, but the expanded graph takes the log of a sum that rounds to 1.
+    # The values are LogSoftmax's own, but the graph takes the log of a sum that rounds to 1.
     r"logsoftmax_small_log_probability_.*_expanded.*": run_reference,
     # The values count the cells that ceil_mode adds as padding. onnxruntime and PyTorch do not.
     r"averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": run_onnxruntime,

@@ -78,7 +78,9 @@ def roi_align(n: Node) -> Value:
     is_mean = n.choice("mode", "avg", "max") == "avg"
 
     def start(r: Expr, axis: int, corner: int = 0) -> Expr:
-        return rois[r, 2 * corner + 1 - axis] * n.attr("spatial_scale") - (0.5 if centered else 0.0)
+        return rois[r, 2 * corner + 1 - axis] * float(n.attr("spatial_scale")) - (
+            0.5 if centered else 0.0
+        )
 
     def bin_size(r: Expr, axis: int) -> Expr:
         size = start(r, axis, 1) - start(r, axis)
