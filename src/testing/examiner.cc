@@ -188,7 +188,9 @@ std::string Examiner::Serve(const std::string& request) const {
   const Message message = Message::Decode(request);
   if (message.kind == kGenerate) return EncodeCase(RandomTestCase(message.ticket));
   const Target target = ResolveTarget(target_);
-  if (message.kind == kProbe) return OpenDevice(target_)->info().name;
+  if (message.kind == kProbe) {
+    return Build(Parse("func nothing() {}"), target).device()->info().name;
+  }
   const Finding finding =
       Examine(DecodeCase(message.body, arguments_), target, static_cast<Depth>(message.kind));
   return Message{static_cast<char>('0' + static_cast<int>(finding.kind)), 0, finding.subject,
