@@ -10,7 +10,7 @@
 namespace codegen {
 namespace {
 
-constexpr int64_t kMaxSourceSteps = int64_t{1} << 26;
+constexpr int64_t kMaxSourceSteps = int64_t{1} << 22;
 // Emulated arithmetic takes many steps for one of the source's.
 constexpr int64_t kMaxLoweredSteps = int64_t{1} << 32;
 

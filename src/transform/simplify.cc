@@ -11,6 +11,12 @@ namespace {
 
 bool IsLeaf(const Expr& value) { return value->depth == 1 && value.is_pure(); }
 
+bool IsPolynomial(const Expr& value) {
+  const auto* node = value.As<OpNode>();
+  if (node == nullptr) return IsLeaf(value);
+  return node->op <= Op::kMul && IsPolynomial(node->args[0]) && IsPolynomial(node->args[1]);
+}
+
 class Simplifier : public AnalyzingMutator {
  public:
   Simplifier(const LoweredFunc& func, const Target& target)
@@ -77,6 +83,9 @@ class Simplifier : public AnalyzingMutator {
 
   Stmt VisitStmt_(const StoreNode* node) override {
     Stmt result = IRMutator::VisitStmt_(node);
+    if (!in_kernel_ && target_.fragments == FragmentUse::kOnly) {
+      result = WithLoopsInIndices(*result.As<StoreNode>(), *node);
+    }
     const auto* store = result.As<StoreNode>();
     const auto mask = store->mask ? AsInt(store->mask) : std::nullopt;
     if (mask == 0 && !store->value->has_block) return MakeBlock();
@@ -122,6 +131,20 @@ class Simplifier : public AnalyzingMutator {
  private:
   Expr SimplifyHere(const Expr& expr) {
     return analyzer().Simplify(expr, in_kernel_ ? &target_ : nullptr);
+  }
+
+  // A branch can pin a loop to one value. A store still names the loop, since that is how a
+  // fragment finds the iteration that it stands for.
+  Stmt WithLoopsInIndices(const StoreNode& store, const StoreNode& original) {
+    std::vector<Expr> indices = store.indices;
+    for (size_t i = 0; i < indices.size(); ++i) {
+      if (!AsInt(indices[i]) || !original.indices[i].is_pure()) continue;
+      in_expression_ = true;
+      const Expr replaced = VisitExpr(original.indices[i]);
+      in_expression_ = false;
+      if (IsPolynomial(replaced)) indices[i] = Analyzer().Simplify(replaced);
+    }
+    return MakeStore(store.buffer, std::move(indices), store.value, store.mask, store.location);
   }
 
   // Defines `var` as a simplified value, or replaces it if the value is as cheap as a name.

@@ -76,7 +76,10 @@ Code CodeGenGLSL::PrintBitcast(DataType type, Code value) {
     return Code::Call(type, type.is_signed() ? "floatBitsToInt" : "floatBitsToUint", {value});
   }
   if (!type.is_float()) return PrintCast(type, std::move(value));
-  return Code::Call(type, value.type.is_signed() ? "intBitsToFloat" : "uintBitsToFloat", {value});
+  const Code number =
+      Code::Call(type, value.type.is_signed() ? "intBitsToFloat" : "uintBitsToFloat", {value});
+  // The bits may turn out to be a constant 0, and without `precise` 0.0 - x then becomes -x.
+  return version_ < 310 ? Strict(number) : number;
 }
 
 Code CodeGenGLSL::VisitExpr_(const OpNode* node) {

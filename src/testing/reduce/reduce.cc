@@ -29,8 +29,13 @@ std::string GistOf(const std::string& message) {
   return letters.substr(0, 24);
 }
 
-bool FailAlike(const Finding& a, const Finding& b) {
-  return a.kind == b.kind && a.subject == b.subject && GistOf(a.message) == GistOf(b.message);
+bool FailAlike(const Finding& smaller, const Finding& known) {
+  // A run that has become short enough to blame now names someone.
+  if (known.kind == Finding::Kind::kFailedSomewhere && smaller.kind != known.kind) {
+    return smaller.failed();
+  }
+  return smaller.kind == known.kind && smaller.subject == known.subject &&
+         GistOf(smaller.message) == GistOf(known.message);
 }
 
 // Every change that is kept lowers this, so the search ends.
