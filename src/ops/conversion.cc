@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <cstdint>
 
 #include "codegen/ir/builder.h"
 #include "ops/arithmetic.h"
-#include "support/float_bits.h"
 
 namespace codegen::ops {
 namespace {
@@ -24,12 +23,13 @@ Expr BeforeTruncation(const Expr& value, Rounding rounding) {
   return Exactly(Op::kAdd, value, MakeOp(Op::kCopySign, {Like(value, almost_half), value}));
 }
 
-// Targets disagree on what becomes of a NaN's payload, so every NaN gives the same one.
+// Targets disagree on what becomes of a NaN's payload, so every NaN gives the same one. With a
+// payload of all ones, it survives both devices that keep payloads and those that replace them.
 Expr ConvertFloat(DataType type, const Expr& value) {
   if (type == value.type()) return value;
   const DataType bits = {TypeCode::kUInt, type.bits};
   const Expr wide = value.type().bits == 16 ? MakeCast(kF32, value) : value;
-  const Expr nan = MakeInt(bits, static_cast<int64_t>(FloatToBits(std::nan(""), type)));
+  const Expr nan = MakeInt(bits, INT64_MAX >> (64 - type.bits));
   return MakeBitcast(type, Select(IsNan(wide), nan, MakeBitcast(bits, MakeCast(type, wide))));
 }
 

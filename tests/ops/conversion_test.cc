@@ -88,8 +88,10 @@ Tensor Converted(const ConversionCase& test, const Arguments& arguments) {
     for (int64_t i = start; i < start + inner; ++i) {
       double value = NumberAt(x, i);
       if (is_scaled) value = (static_cast<float>(value) - x_zero) * ratio;
-      if (test.to.type.is_float()) {
-        SetNumber(y, i, std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value);
+      if (test.to.type.is_float() && std::isnan(value)) {
+        SetBits(y, i, ~uint64_t{0} >> (65 - test.to.type.bits));
+      } else if (test.to.type.is_float()) {
+        SetNumber(y, i, value);
       } else {
         const double whole = std::isnan(value) ? 0 : RoundAs(test.rounding, value);
         SetNumber(y, i, Saturate(whole + y_zero, test.to.type));

@@ -78,7 +78,12 @@ FloatRange ResultRange(Op op, DataType type, bool exact, const Value& a, const V
     return Widen(range, 1, type);
   }
   const double ulps = InfoOf(op).max_ulps;
-  return ulps > 0.5 && !exact ? Widen(range, ulps, ComputeType(type)) : range;
+  if (ulps <= 0.5 || exact) return range;
+  FloatRange wide = Widen(range, ulps, ComputeType(type));
+  // At the least denormals, either zero is within the bound of a function such as log1p.
+  const bool is_denormal = Magnitudes(x).high < FormatOf(ComputeType(type)).min_normal();
+  if (op != Op::kDiv && is_denormal && !range.has_zero()) wide.AllowEitherZero();
+  return wide;
 }
 
 bool IsExactProduct(DataType type, double a, double b, double product) {
