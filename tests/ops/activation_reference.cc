@@ -154,9 +154,10 @@ bool ActivationFormula::Accepts(Direction direction, DataType type, double x, do
   if (std::isnan(expected)) return std::isnan(actual);
   if (std::isinf(expected)) return actual == expected;
   const double threshold = ThresholdOf(activation, type);
-  // Of benchdnn's zones of cancellation, we need only the one where a gelu's slope crosses zero.
-  const bool cancels = direction == Direction::kBackwardFromX &&
-                       (activation == kGeluTanh || activation == kGeluErf) && x > -1 &&
+  // Of benchdnn's zones of cancellation, we need only the parts where a slope crosses zero.
+  const bool is_gelu = activation == kGeluTanh || activation == kGeluErf;
+  const bool may_cross = is_gelu ? x > -1 : activation == kSwish && alpha * x > -2;
+  const bool cancels = direction == Direction::kBackwardFromX && may_cross &&
                        std::abs(SlopeAtX(x)) <= std::min(0x1p-22 / threshold, 0.1);
   const bool is_absolute = cancels || std::abs(expected) <= 1e-5;
   return std::abs(actual - expected) <= threshold * (is_absolute ? 1 : std::abs(expected));
