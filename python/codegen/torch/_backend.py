@@ -60,14 +60,15 @@ class Backend:
         def compiler(kind: str) -> Callable[..., object]:
             return functools.partial(self._compile, kind=kind, **chosen)
 
-        _decompose.open_up_attention(module)
-        return aot_autograd(
+        trace = aot_autograd(
             fw_compiler=compiler("forward"),
             bw_compiler=compiler("backward"),
             inference_compiler=compiler("inference"),
             decompositions=_decompose.decompositions(),
             partition_fn=min_cut_rematerialization_partition,
-        )(module, example_inputs)
+        )
+        with _decompose.plain_attention(module):
+            return trace(module, example_inputs)
 
     def _compile(
         self,

@@ -1,6 +1,7 @@
 """Brings a graph down to the operators that have rules."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -30,17 +31,21 @@ def decompositions() -> dict[Any, Any]:
     }
 
 
-def _plain_attention(order: Sequence[int], *args: Any, **kwargs: Any) -> torch.Tensor:
+def _attention_in_order(order: Sequence[int], *args: Any, **kwargs: Any) -> torch.Tensor:
     with sdpa_kernel(SDPBackend.MATH):
         result = torch.nn.functional.scaled_dot_product_attention(*args, **kwargs)
     # The model may take views that only the fused operator's layout allows.
     return result.permute(order).contiguous().permute(_tensors.inverse(order))
 
 
-def open_up_attention(module: torch.fx.GraphModule) -> None:
+@contextlib.contextmanager
+def plain_attention(module: torch.fx.GraphModule) -> Iterator[None]:
     """Has attention traced as its formula. The fused operators have no decompositions."""
     for node in module.graph.nodes:
         if node.target is torch.nn.functional.scaled_dot_product_attention:
-            node.target = _plain_attention
+            node.target = _attention_in_order
             node.args = (_tensors.memory_order(node.meta["example_value"]), *node.args)
     module.recompile()
+    # This reaches the calls inside other functions, such as multi_head_attention_forward.
+    with sdpa_kernel(SDPBackend.MATH):
+        yield
