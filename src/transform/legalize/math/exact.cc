@@ -67,8 +67,8 @@ def exact_fma_f32(a: f32, b: f32, c: f32) -> f32 {
   let addend_exponent = (c_bits >> 23) - 187
   let exponent = max(product_exponent, addend_exponent)
   let product = sticky_shift(whole_product << 14, u64(min(u32(exponent - product_exponent), 63)))
-  let addend = sticky_shift(u64(u32(normal_significand(c_bits))) << 37,
-                            u64(min(u32(exponent - addend_exponent), 63)))
+  let whole_addend = u64(u32(select(is_ordinary(c), normal_significand(c_bits), 0)))
+  let addend = sticky_shift(whole_addend << 37, u64(min(u32(exponent - addend_exponent), 63)))
   let product_sign = bits(a) ^ bits(b)
   let opposes = (product_sign ^ bits(c)) >= 0x80000000
   let sum = select(opposes, max(product, addend) - min(product, addend), product + addend)
@@ -78,9 +78,7 @@ def exact_fma_f32(a: f32, b: f32, c: f32) -> f32 {
   let value = select(sum == 0, 0.0,
                      with_sign(size, select(addend > product, c, from_bits(product_sign))))
   let edge = exact(unit_if_ordinary(a) * unit_if_ordinary(b) + c)
-  let has_product = is_ordinary(a) & is_ordinary(b)
-  select(has_product & is_ordinary(c), value,
-         select(has_product & ((bits(c) << 1) == 0), exact(a * b), edge))
+  select(is_ordinary(a) & is_ordinary(b) & ((bits(c) & 0x7fffffff) < 0x7f800000), value, edge)
 }
 )";
 
