@@ -40,8 +40,9 @@ TEST_F(Cli, ConformLosesOneCaseToACrash) {
 }
 
 TEST_F(Cli, ConformLosesOneCaseToAHang) {
-  EXPECT_THAT(Prints(1, "conform --plugin idle.so --target fragile --timeout 4 "
-                        "--filter 'math/erf*/f32/x2'"),
+  EXPECT_THAT(Prints(1,
+                     "conform --plugin idle.so --target fragile --timeout 4 "
+                     "--filter 'math/erf*/f32/x2'"),
               AllOf(HasSubstr("FAILED math/erfc/f32/x2: still running after 4 seconds"),
                     ContainsRegex("\ntotal +1 +1 +0\n")));
 }

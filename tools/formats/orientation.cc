@@ -55,7 +55,8 @@ int ExifOrientation(std::string_view bytes) {
 Tensor Upright(const Tensor& stored, int orientation) {
   if (orientation == 1) return stored;
   const bool transposes = orientation >= 5;
-  const bool reverses_rows = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const bool reverses_rows =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
   const bool reverses_columns = orientation == 2 || orientation == 3 || orientation >= 7;
   const int64_t height = stored.shape()[0];
   const int64_t width = stored.shape()[1];
