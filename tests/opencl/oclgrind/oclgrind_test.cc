@@ -61,12 +61,26 @@ TEST_F(Oclgrind, FindsNothingInTheExamples) {
       {},
       {{"n", 3}, {"c", 301}, {"m", 35}, {"k", 19}},
       {{"n", 336}, {"c", 16}, {"m", 2}, {"k", 3}, {"h", 3}, {"w", 16}}};
+  const std::vector<Sizes> one_tile = {{{"n", 1},
+                                        {"m", 3},
+                                        {"k", 9},
+                                        {"ci", 1},
+                                        {"co", 2},
+                                        {"h", 3},
+                                        {"w", 4},
+                                        {"kh", 2},
+                                        {"kw", 2},
+                                        {"stride", 1},
+                                        {"pad", 1}}};
   for (const auto& entry : std::filesystem::directory_iterator(SourceDir() / "examples")) {
     if (entry.path().extension() != ".ir") continue;
-    // There n is the batch.
-    const bool is_heavy = entry.path().stem() == "conv2d";
-    for (const char* target : {"opencl", "opencl:storage=image"}) {
-      ExpectClean(ParseFile(entry.path()), target, is_heavy ? std::vector<Sizes>(1) : sizes);
+    // A tile of these two has thousands of multiplications, however small the tensors are.
+    const bool is_heavy =
+        entry.path().stem() == "conv2d" || (entry.path().stem() == "matmul" && !IsFullRun());
+    for (const std::string target : {"opencl", "opencl:storage=image"}) {
+      // Oclgrind needs more than half a minute for its unrolled tile.
+      if (entry.path().stem() == "conv2d" && target == "opencl" && !IsFullRun()) continue;
+      ExpectClean(ParseFile(entry.path()), target, is_heavy ? one_tile : sizes);
     }
   }
 }
