@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 
 import codegen
@@ -87,6 +88,21 @@ def measure(path, target, sizes):
     ]
 
 
+def seconds_in_passes(blocks):
+    """For a chain of residual blocks, on the target that builds nothing."""
+    body = "".join(
+        f"p{k} = MatMul(x{k}, w) r{k} = Relu(p{k}) s{k} = Add(r{k}, x{k}) x{k + 1} = Softmax(s{k}) "
+        for k in range(blocks)
+    )
+    signature = f"deep (float[n, 64] x0, float[64, 64] w) => (float[n, 64] x{blocks})"
+    model = onnx.parser.parse_model(
+        f'<ir_version: 10, opset_import: ["" : 18]> {signature} {{ {body} }}'
+    )
+    start = time.process_time()
+    codegen.onnx.compile(model, "interp")
+    return time.process_time() - start
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", default=["llvm", "opencl", "opengl"])
@@ -105,6 +121,8 @@ def main():
             for target in arguments.targets:
                 row = [name, target, *in_new_process(measure, path, target, sizes)]
                 print("|", " | ".join(map(str, row)), "|", flush=True)
+    shallow, deep = (min(seconds_in_passes(blocks) for _ in range(2)) for blocks in (30, 300))
+    print(f"\nOur passes: {shallow:.2f} s for 30 blocks, {deep / shallow:.1f} times that for 300")
 
 
 if __name__ == "__main__":

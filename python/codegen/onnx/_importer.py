@@ -6,10 +6,12 @@ import collections
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
 import onnx
+from onnx.defs import OpSchema
 
 from codegen import Error, InternalError
-from codegen._ops import elementwise
+from codegen._ops import elementwise, shapes
 from codegen._ops.shapes import Undecided, describe
 from codegen.graph import Graph, Value
 from codegen.onnx import _schemas, _support, _tensors
@@ -21,12 +23,16 @@ from codegen.onnx._tensors import Array
 # A last-place error in the input of these can change their result by a whole step...
 _ROUNDING = frozenset(
     {"Cast", "CastLike", "Ceil", "Floor", "Mod", "Range", "Resize", "Round", "Upsample"}
-    | {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"}
+    | {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "QuantizeLinear"}
 )
 # ...and nobody can rely on the last place of the result of these.
 _BLURRING = frozenset(
     ["Conv", "Erf", "Exp", "Gemm", "MatMul", "ReduceMean", "Shape", "Sigmoid", "Softmax", "Tanh"]
 )
+
+
+# What Python and onnx raise for the faults in a node that no check names.
+_MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, MemoryError, RuntimeError)
 
 
 def _rounded_names(nodes: Sequence[onnx.NodeProto], results: Sequence[str]) -> set[str]:
@@ -99,6 +105,12 @@ class Importer:
         known = self._g.evaluate(value)
         if known is not None:
             return known
+        if value.type in ("bool", "i32", "i64"):
+            # It may be the constant part of a shape that has symbols too.
+            indices = self._g.evaluate_indices(elementwise.cast(self._g, value, "i64"))
+            if indices is not None and all(isinstance(i, int) for i in (*indices, *value.shape)):
+                shape = [shapes.concrete(dim) for dim in value.shape]
+                return np.array(indices, _tensors.DTYPES[value.type]).reshape(shape)
         if self._oracle is None:
             raise Undecided("a shape depends on the inputs")
         if id(value) not in self._answers:
@@ -150,14 +162,7 @@ class Importer:
             raise
         except Error as error:
             raise Error(f"{_schemas.describe(node)}: {error}") from None
-        except (
-            ValueError,
-            TypeError,
-            LookupError,
-            ArithmeticError,
-            MemoryError,
-            RuntimeError,
-        ) as error:
+        except _MALFORMED as error:
             given = ", ".join(f"{x.type}{describe(x.shape)}" for x in inputs if x is not None)
             message = f"its attributes or its inputs ({given}) are malformed: {error}"
             raise Error(f"{_schemas.describe(node)}: {message}") from error
@@ -186,42 +191,39 @@ class Importer:
             defaults = {attribute.name: attribute for attribute in function.attribute_proto}
             return self._call(function, node, inputs, defaults | given, is_rounded)
         opset = self._scope.opsets[""]
-        schema, problem = (
-            _schemas.find(node.op_type, opset),
-            _support.why_unsupported(node.op_type, opset),
-        )
-        if schema is None or problem:
-            raise Error(problem)
+        schema = _schemas.find(node.op_type, opset)
+        if schema is None or _support.why_unsupported(node.op_type, opset):
+            raise Error(_support.why_unsupported(node.op_type, opset))
         _schemas.check_attributes(schema, given)
         _schemas.check_inputs(schema, inputs)
         defaults = {name: formal.default_value for name, formal in schema.attributes.items()}
         attributes = {name: value for name, value in defaults.items() if value.type} | given
         if node.op_type not in OPERATORS:
-            call = onnx.NodeProto(
-                op_type=node.op_type, input=node.input, output=node.output, attribute=given.values()
-            )
-            # Like any operator, it computes f16 and bf16 in f32 and rounds once.
-            types = _schemas.output_types(schema, node, inputs)
-            wide = [x and elementwise.widen(self._g, x) for x in inputs] if all(types) else inputs
-            body = _schemas.standard_body(schema, opset, call, wide)
-            results = self._call(body, node, wide, attributes, is_rounded)
-            return [
-                elementwise.cast(self._g, y, t or y.type)
-                for y, t in zip(results, types, strict=True)
-            ]
-        result = OPERATORS[node.op_type](
-            Node(
-                self._g,
-                self,
-                schema.since_version,
-                inputs,
-                attributes,
-                len(node.output),
-                is_rounded,
-            )
-        )
+            return self._expand(schema, node, inputs, attributes, is_rounded)
+        version, output_count = schema.since_version, len(node.output)
+        view = Node(self._g, self, version, inputs, attributes, output_count, is_rounded)
+        result = OPERATORS[node.op_type](view)
         values = [result] if isinstance(result, Value) else result
         return [value for value, name in zip(values, node.output, strict=False) if name]
+
+    def _expand(
+        self,
+        schema: OpSchema,
+        node: onnx.NodeProto,
+        inputs: list[Value | None],
+        attributes: Mapping[str, onnx.AttributeProto],
+        is_rounded: bool,
+    ) -> list[Value]:
+        """Inlines the standard's function. Like any operator, it rounds f16 and bf16 only once."""
+        given = self._attributes(node).values()
+        call = onnx.NodeProto(
+            op_type=node.op_type, input=node.input, output=node.output, attribute=given
+        )
+        types = _schemas.output_types(schema, node, inputs)
+        wide = [x and elementwise.widen(self._g, x) for x in inputs] if all(types) else inputs
+        body = _schemas.standard_body(schema, self._scope.opsets[""], call, wide)
+        results = zip(self._call(body, node, wide, attributes, is_rounded), types, strict=True)
+        return [elementwise.cast(self._g, value, type or value.type) for value, type in results]
 
     def _call(
         self,

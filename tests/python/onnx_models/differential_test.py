@@ -9,6 +9,7 @@ import os
 import numpy as np
 import onnx
 import pytest
+import random_layers  # noqa: F401
 from random_models import Chain, Inapplicable, matches
 from random_nodes import GENERATORS
 

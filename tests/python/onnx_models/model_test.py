@@ -96,6 +96,24 @@ def test_a_branch_follows_each_runs_condition(host_target):
         assert_runs_right(model, proto, x=np.array([1, 2, 3], "f") * sign)
 
 
+def test_the_constant_part_of_a_dynamic_shape_needs_no_new_compile(host_target):
+    proto = parse(
+        """g (float[n, 1] x) => (y) {
+          one = Constant<value_ints = [1]>()
+          width = Shape<start = 1>(x)
+          shape = Shape(x)
+          axis = Gather(shape, one)
+          is_one = Equal(axis, width)
+          y = If(is_one) <then_branch = a () => (t) { t = Squeeze(x, axis) },
+                          else_branch = b () => (e) { e = Identity(x) }>
+        }"""
+    )
+    model = codegen.onnx.compile(proto, host_target)
+    for n in 2, 5:
+        np.testing.assert_array_equal(model.run({"x": normal(n, 1)})[0], normal(n, 1)[:, 0])
+    assert model.compile_count == 1
+
+
 def test_a_quotient_that_is_rounded_is_exact(target):
     proto = parse("g (float[n] x, float[1] d) => (y) { q = Div(x, d) y = Floor(q) }")
     model, whole = codegen.onnx.compile(proto, target), np.arange(200, dtype="f")

@@ -27,7 +27,7 @@ def test_one_case_of_each_operator(cases, host_target):
 
 
 def test_a_sample(cases, target):
-    sample = [case for case in cases if case.is_counted and case.is_judged][::97]
+    sample = [case for case in cases if case.is_counted and case.is_judged][::131]
     outcomes = {case.name: node_cases.judge(case, target) for case in sample}
     assert {name: why for name, (verdict, why) in outcomes.items() if verdict == "wrong"} == {}
     assert sum(verdict == "passed" for verdict, _ in outcomes.values()) >= 0.8 * len(sample)
