@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <sstream>
+
 #include "codegen/ir/text.h"
 #include "codegen/support/file.h"
 #include "codegen/testing/fuzz.h"
@@ -12,6 +14,13 @@ std::string Quoted(const std::string& word) {
   std::string quoted = "'";
   for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
   return quoted + "'";
+}
+
+std::string AsComment(const std::string& text) {
+  std::string comment;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) comment += "# " + line + "\n";
+  return comment;
 }
 
 }  // namespace
@@ -51,10 +60,8 @@ std::string WriteReproducer(const Finding& finding, const std::string& target,
   }
   if (finding.kind == Finding::Kind::kPassFailed) command += " --passes";
   for (const std::string& word : more_words) command += " " + Quoted(word);
-  const std::string summary = finding.ToString();
-  WriteFileAtomically(path,
-                      fmt::format("# {}\n# {}\n{}", command, summary.substr(0, summary.find('\n')),
-                                  Print(Program{{test.func}, test.schedule.intrinsics})));
+  WriteFileAtomically(path, AsComment(command + "\n" + finding.ToString()) +
+                                Print(Program{{test.func}, test.schedule.intrinsics}));
   return command;
 }
 

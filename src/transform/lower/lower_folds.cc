@@ -96,6 +96,11 @@ class FoldLowerer : public IRMutator {
 
  protected:
   Stmt VisitStmt_(const ForNode* node) override {
+    if (in_thread_fold_ && IsThread(node->axis.binding)) {
+      // The fold around it has taken the threads.
+      const Axis& axis = node->axis;
+      return VisitStmt(MakeFor({axis.var, axis.begin, axis.end}, true, node->body, node->location));
+    }
     return Within(node->axis, [&] { return IRMutator::VisitStmt_(node); });
   }
 
@@ -104,7 +109,10 @@ class FoldLowerer : public IRMutator {
     const auto spread = std::find_if(axes.begin(), axes.end(), IsSpread);
     // Either a run of serial axes or one spread axis stays outermost.
     const Fold outer = NestFold(node->fold, std::max<ptrdiff_t>(spread - axes.begin(), 1));
+    const bool was_in_thread_fold = in_thread_fold_;
+    in_thread_fold_ |= IsThread(axes[0].binding);
     const Fold fold = Within(axes[0], [&] { return VisitFold(outer); });
+    in_thread_fold_ = was_in_thread_fold;
     const SourceLocation& at = node->location;
     if (spread != axes.begin()) return SerializeFold(fold, {}, at);
     const int64_t count = ConstantExtent(*spread).value_or(0);
@@ -112,9 +120,10 @@ class FoldLowerer : public IRMutator {
     if (spread->binding == Binding::kSubgroup) {
       return lanes > 0 && count == lanes ? MakeReduce(fold, at) : SerializeFold(fold, {}, at);
     }
-    // Inside other threads the loop runs serially, and a sub-group's lanes would not share it.
-    const bool fills_subgroups = lanes > 0 && IsThread(spread->binding) && !in_thread_ &&
-                                 count % lanes == 0 && count <= target_.max_group_size;
+    // Inside other threads there are none left to share the work.
+    if (IsThread(spread->binding) && in_thread_) return SerializeFold(fold, {}, at);
+    const bool fills_subgroups = lanes > 0 && IsThread(spread->binding) && count % lanes == 0 &&
+                                 count <= target_.max_group_size;
     return fills_subgroups ? ReduceBySubgroups(fold, lanes, at) : TreeReduce(fold, at).Build();
   }
 
@@ -143,6 +152,7 @@ class FoldLowerer : public IRMutator {
 
   const Target& target_;
   bool in_thread_ = false;
+  bool in_thread_fold_ = false;
 };
 
 }  // namespace

@@ -53,13 +53,19 @@ class GroupSizer : public IRVisitor {
   explicit GroupSizer(int64_t limit) : limit_(limit) {}
 
   int64_t size = 1;
+  // Of the largest loop that holds a barrier, or 0.
+  int64_t size_with_barrier = 0;
   std::vector<std::string> names;
 
  protected:
   void VisitStmt_(const ForNode* node) override {
     if (!IsThread(node->axis.binding)) return IRVisitor::VisitStmt_(node);
     constexpr int64_t kSizeForUnknownCount = 128;
-    size = std::max(size, std::min(ThreadCount(Stmt(node)).value_or(kSizeForUnknownCount), limit_));
+    const int64_t count = std::min(ThreadCount(Stmt(node)).value_or(kSizeForUnknownCount), limit_);
+    size = std::max(size, count);
+    if (Contains(node->body, StmtKind::kBarrier)) {
+      size_with_barrier = std::max(size_with_barrier, count);
+    }
     names.push_back(IsThreadLoop(node->body) ? "thread" : node->axis.var->name);
   }
 
@@ -183,8 +189,8 @@ class ThreadMerger {
     if (count != size && Contains(body, StmtKind::kBarrier)) {
       throw UnsupportedError(
           "group size",
-          fmt::format("thread loops with a barrier need a constant size of at most {}, and no "
-                      "other thread loops of the group may be larger",
+          fmt::format("thread loops with a barrier need one constant size of at most {}, and no "
+                      "sub-group reduce in a larger loop beside them",
                       target_.max_group_size),
           stmt->location);
     }
@@ -235,7 +241,10 @@ WorkGroup MergeThreadLoops(const Stmt& group_body, const Target& target, const V
   GroupSizer sizer(target.max_group_size);
   sizer.VisitStmt(group_body);
   const std::string name = sizer.names.size() == 1 ? sizer.names[0] : "thread";
-  WorkGroup group{MakeAxis(name, MakeIndex(sizer.size), Binding::kThreadX), group_body, {}};
+  // A barrier needs every thread, so larger loops take turns. Sub-group reduces cannot.
+  const bool fits_barrier = sizer.size_with_barrier > 0 && !Contains(group_body, StmtKind::kReduce);
+  const int64_t size = fits_barrier ? sizer.size_with_barrier : sizer.size;
+  WorkGroup group{MakeAxis(name, MakeIndex(size), Binding::kThreadX), group_body, {}};
   if (!sizer.names.empty()) group.body = ThreadMerger(group, target, bases).Merge(group_body);
   return group;
 }
