@@ -96,8 +96,9 @@ void Target::Validate() const {
   }
   require(!HasType(kF64) || (HasType(kI64) && storage_types.contains(kF64)),
           "f64 needs 64-bit integers and f64 storage");
-  require(HasType(kU16) || !(HasType(kF16) || HasType(kBF16)),
-          "arithmetic on f16 or bf16 needs 16-bit integers");
+  require(
+      HasType(kU16) || includes(storage_types, {kI16, kU16}) || !(HasType(kF16) || HasType(kBF16)),
+      "arithmetic on f16 or bf16 needs 16-bit integers");
   require(max_lanes >= 1 && max_lanes <= kMaxLanes && std::has_single_bit(unsigned(max_lanes)),
           "max_lanes must be a power of two up to 64");
   require(vector_bytes == 0 || (vector_bytes >= 8 && std::has_single_bit(unsigned(vector_bytes))),

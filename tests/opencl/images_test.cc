@@ -22,6 +22,16 @@ TEST_P(OpenCLImages, HoldEveryBufferWhenAsked) {
                 {{{"n", 0}}, {{"n", 3}}, {{"n", 67}}, {{"n", 4 * 8192 + 9}}});
 }
 
+TEST_P(OpenCLImages, HoldIndicesAtTheKernelsWidth) {
+  ExpectMatches(R"(
+    func positions(x: i32[n], out y: i32[n]) {
+      alloc at: index[n] global
+      parallel i in 0..n { at[i] = select(x[n - 1 - i] > 0, i, -1) }
+      parallel i in 0..n { y[i] = i32(select(x[i] > 0, at[i], at[0])) }
+    })",
+                With(GetParam(), "storage=image"), {{{"n", 67}}});
+}
+
 TEST_P(OpenCLImages, HoldTheBuffersThatSaySo) {
   std::string text;
   for (const char* type : {"f32", "f16", "u8", "i8", "i16", "u32"}) {

@@ -22,8 +22,8 @@ Target MakeTarget(const TargetSpec& spec) {
   if (spec.Choice("bf16", has_bf16 ? "on" : "off", {"on", "off"}) == "on")
     target.storage_types.insert(kBF16);
   target.types.insert(target.storage_types.begin(), target.storage_types.end());
-  // There is no arithmetic on bytes, and NVRTC 13.0 miscompiles max(x, -x) on them.
-  for (const DataType byte : {kI8, kU8}) target.types.erase(byte);
+  // Registers have 32 bits, and CUDA 13.0 fails to wrap some negations of narrower integers.
+  for (const DataType narrow : {kI8, kU8, kI16, kU16}) target.types.erase(narrow);
   target.atomic_types = {kI32, kU32, kU64, kF32, kF64};
   target.builtins = {"abs.f32",   "abs.f64",   "fma",       "fmod",
                      "mulhi.i32", "mulhi.u32", "mulhi.i64", "mulhi.u64"};

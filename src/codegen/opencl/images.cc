@@ -82,8 +82,8 @@ Code CodeGenOpenCL::LoadFromImage(const LoadNode& load) {
   const Expr lane = FirstLane(load.indices.back());
   if (load.type.is_vector() || AsInt(lane)) {
     const Code texel = ReadTexel(buffer, TexelCoordinates(buffer, load.indices));
-    if (load.type.is_vector()) return Convert(load.type, texel);
-    return Convert(load.type, PrintLane(texel, static_cast<int>(*AsInt(lane) & 3)));
+    if (load.type.is_vector()) return Convert(Concrete(load.type), texel);
+    return Convert(Concrete(load.type), PrintLane(texel, static_cast<int>(*AsInt(lane) & 3)));
   }
   // In a texture, one index gives both the texel and the lane.
   const bool is_folded = buffer->storage == Storage::kTexture;
@@ -95,7 +95,7 @@ Code CodeGenOpenCL::LoadFromImage(const LoadNode& load) {
   const DataType element = texel.type.element();
   const std::string pick = "cg_lane_" + element.ToString();
   Declare(pick, fmt::format(kPickLane, PrintType(element), pick));
-  return Convert(load.type, Code::Call(element, pick, {texel, position}));
+  return Convert(Concrete(load.type), Code::Call(element, pick, {texel, position}));
 }
 
 void CodeGenOpenCL::StoreToImage(const StoreNode& store) {

@@ -98,7 +98,8 @@ Target MakeTarget(const TargetSpec& spec) {
   DeclareImages(device, target);
 
   target.vector_bytes = 16;
-  target.max_lanes = 16;
+  // Such a device takes vectors apart anyway, and NVIDIA's mixes up the lanes of wider ones.
+  target.max_lanes = IsUsed(spec, "narrow", device.has_packed_integers) ? 16 : 4;
   target.vector_arithmetic = true;
   target.unaligned_access = true;
 

@@ -43,6 +43,14 @@ class NarrowIntegerRewriter : public WideningRewriter {
   Expr VisitExpr_(const CastNode* node) override { return Convert(node->value, node->type); }
 
   Expr VisitExpr_(const BitcastNode* node) override {
+    // The bits of a native f16 or bf16 are narrow only beside a cast, as those in memory are.
+    const DataType from = node->value.type();
+    if (from.is_float() && IsWidened(node->type)) {
+      return MakeCast(HeldAs(node->type), MakeBitcast(node->type, VisitExpr(node->value)));
+    }
+    if (node->type.is_float() && IsWidened(from)) {
+      return MakeBitcast(node->type, MakeCast(from, VisitExpr(node->value)));
+    }
     return IsWidened(node->type) ? Convert(node->value, node->type)
                                  : WideningRewriter::VisitExpr_(node);
   }
