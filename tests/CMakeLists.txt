@@ -52,3 +52,4 @@ endforeach()
 
 include(libfuzzer/libfuzzer.cmake)
 include(python/python_tests.cmake)
+include(brief.cmake)
