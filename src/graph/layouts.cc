@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <unordered_map>
 
@@ -20,6 +21,14 @@ template <typename Item>
 std::vector<Item> MovedLast(std::vector<Item> items, size_t position) {
   std::rotate(items.begin() + position, items.begin() + position + 1, items.end());
   return items;
+}
+
+template <typename Item>
+std::vector<Item> Permuted(const std::vector<Item>& items, const std::vector<size_t>& order) {
+  std::vector<Item> result;
+  result.reserve(order.size());
+  for (const size_t position : order) result.push_back(items[position]);
+  return result;
 }
 
 // The last position whose extent is not 1, which is the one that runs along memory.
@@ -57,10 +66,11 @@ class LayoutChooser : private IRMutator {
     const bool is_contraction = node.formula.is_contraction();
     size_t innermost = LastLong(value->shape);
     if (!row_major_.contains(value.get())) {
-      innermost = (is_contraction ? WeightsAxis(node) : FollowedAxis(node)).value_or(innermost);
+      innermost = (is_contraction ? WeightsAxis(node) : FollowedAxis(node.formula.value, axes))
+                      .value_or(innermost);
     }
     const bool is_moved = innermost != LastLong(value->shape);
-    along_ = axes[innermost].var;
+    loops_ = {axes[innermost].var};
     const Expr element =
         is_contraction || is_moved ? VisitExpr(node.formula.value) : node.formula.value;
     if (!is_moved) {
@@ -93,39 +103,65 @@ class LayoutChooser : private IRMutator {
   }
 
   // The axis that walks along the memory of the first source that has been moved.
-  std::optional<size_t> FollowedAxis(const Node& node) const {
+  std::optional<size_t> FollowedAxis(const Expr& value, const std::vector<Axis>& axes) const {
     std::optional<size_t> followed;
-    ForEachExpr(node.formula.value, [&](const Expr& expr) {
+    ForEachExpr(value, [&](const Expr& expr) {
       const auto* load = expr.As<LoadNode>();
       if (followed || load == nullptr || !moved_.contains(load->buffer.get())) return;
       const Expr& index = load->indices[moved_.at(load->buffer.get())];
-      for (size_t i = 0; i < node.formula.axes.size(); ++i) {
-        if (Uses(index, node.formula.axes[i].var)) followed = i;
+      for (size_t i = 0; i < axes.size(); ++i) {
+        if (Uses(index, axes[i].var)) followed = i;
       }
     });
     return followed;
   }
 
   using IRMutator::VisitExpr_;
-  // Reads weights from a copy in which `along_` runs along memory.
+  using IRMutator::VisitStmt_;
+
+  // A reduce steps last along the memory of what it reads.
+  Stmt VisitStmt_(const ReduceNode* node) override {
+    Fold fold = node->fold;
+    const bool is_box = std::ranges::all_of(
+        fold.axes, [](const Axis& axis) { return ConstantExtent(axis).has_value(); });
+    const std::optional<size_t> last =
+        FollowedAxis(MakeBlockExpr(fold.body, fold.values[0]), fold.axes);
+    if (is_box && last) fold.axes = MovedLast(std::move(fold.axes), *last);
+    const std::vector<Var> outer = loops_;
+    for (const Axis& axis : fold.axes) loops_.insert(loops_.end() - 1, axis.var);
+    fold = VisitFold(fold);
+    loops_ = outer;
+    return MakeReduce(std::move(fold));
+  }
+
+  // Reads weights from a copy that has them in the order of `loops_`.
   Expr VisitExpr_(const LoadNode* node) override {
-    const auto moves = [&](const Expr& index) { return Uses(index, along_); };
-    if (!IsWeights(Expr(node)) || !AreLinear(node->indices) ||
-        std::ranges::count_if(node->indices, moves) != 1) {
-      return Expr(node);
-    }
-    const size_t axis = std::ranges::find_if(node->indices, moves) - node->indices.begin();
-    if (axis >= LastLong(node->buffer->shape)) return Expr(node);
-    Buffer& packed = packed_[{node->buffer.get(), axis}];
+    if (!IsWeights(Expr(node)) || !AreLinear(node->indices)) return Expr(node);
+    const std::vector<size_t> order = OrderOfUse(node->indices);
+    std::vector<size_t> long_axes = order;
+    std::erase_if(long_axes, [&](size_t i) { return AsInt(node->buffer->shape[i]) == 1; });
+    if (std::ranges::is_sorted(long_axes)) return Expr(node);
+    Buffer& packed = packed_[{node->buffer.get(), order}];
     if (!packed) {
       const Tensor& weights = flow_.NodeOf(node->buffer).constant;
       const Tensor view(weights.device(), weights.memory(), weights.type(),
-                        MovedLast(weights.shape(), axis), MovedLast(weights.strides(), axis),
+                        Permuted(weights.shape(), order), Permuted(weights.strides(), order),
                         weights.byte_offset());
       packed = MakeValue(weights.type(), ExtentsOf(view.shape()));
       result_.Add(MakeConstantNode(packed, view));
     }
-    return MakeLoad(packed, MovedLast(node->indices, axis));
+    return MakeLoad(packed, Permuted(node->indices, order));
+  }
+
+  std::vector<size_t> OrderOfUse(const std::vector<Expr>& indices) const {
+    std::vector<size_t> order(indices.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](size_t i) {
+      size_t depth = loops_.size();
+      while (depth > 0 && !Uses(indices[i], loops_[depth - 1])) --depth;
+      return std::pair(depth, i);
+    });
+    return order;
   }
 
   const Dataflow& flow_;
@@ -133,8 +169,9 @@ class LayoutChooser : private IRMutator {
   // The tensors whose memory is seen by more than formulas.
   BufferSet row_major_;
   std::unordered_map<const BufferNode*, size_t> moved_;
-  std::map<std::pair<const BufferNode*, size_t>, Buffer> packed_;
-  Var along_;
+  std::map<std::pair<const BufferNode*, std::vector<size_t>>, Buffer> packed_;
+  // The axes of the reduces being visited, and then the result's innermost.
+  std::vector<Var> loops_;
 };
 
 }  // namespace

@@ -25,9 +25,11 @@ Parameter Declare(const std::string& name, const Buffer& value, Access access) {
   return parameter;
 }
 
+// Into parts that overlap, as those of an arena do.
 bool CanDivideMemory(Device& device) {
   const auto memory = device.AllocatePadded(2 * kDeviceAlignment);
-  return device.Slice(memory, kDeviceAlignment, kDeviceAlignment) != nullptr;
+  const auto part = device.Slice(memory, kDeviceAlignment, kDeviceAlignment);
+  return part && device.Slice(memory, kDeviceAlignment, kDeviceAlignment);
 }
 
 }  // namespace

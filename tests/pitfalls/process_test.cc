@@ -1,3 +1,4 @@
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -36,23 +37,29 @@ TEST_P(Process, ARebuiltFunctionIsNotStale) {
 }
 
 TEST_P(Process, AForkedChildRunsOrIsRefusedButNeverHangs) {
-  const Function sum =
-      Compile("func f(x: f32[n], out y: f32[]) { y[] = reduce add(i in 0..n) { x[i] } }");
-  const Arguments arguments = {{"x", TensorOf(Floats(100000, 1))}};
-  const auto is_right = [&] { return ValuesOf<float>(sum(arguments)[0])[0] == 100000; };
-  ASSERT_TRUE(is_right());
-  const auto child = [&] {
-    alarm(60);
-    try {
-      std::exit(is_right() ? 0 : 1);
-    } catch (const Error& error) {
-      // The exit handlers of a GPU's driver do not survive a fork either.
-      _exit(std::string(error.what()).find("fork") != std::string::npos ? 0 : 2);
+  const auto scenario = [&] {
+    const Function sum =
+        Compile("func f(x: f32[n], out y: f32[]) { y[] = reduce add(i in 0..n) { x[i] } }");
+    const Arguments arguments = {{"x", TensorOf(Floats(100000, 1))}};
+    const auto is_right = [&] { return ValuesOf<float>(sum(arguments)[0])[0] == 100000; };
+    if (!is_right()) return 1;
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      try {
+        std::exit(is_right() ? 0 : 1);
+      } catch (const Error& error) {
+        _exit(std::string(error.what()).find("fork") != std::string::npos ? 0 : 1);
+      }
     }
+    int status = -1;
+    waitpid(child, &status, 0);
+    if (status != 0) return 2;
+    return is_right() ? 0 : 3;
   };
-  GTEST_FLAG_SET(death_test_style, "fast");
-  EXPECT_EXIT(child(), ExitedWithCode(0), "");
-  EXPECT_TRUE(is_right());
+  // In a fresh process: run in a child, the exit handlers of a GPU's driver break the parent too.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(std::exit(scenario()), ExitedWithCode(0), "");
 }
 
 TEST_P(Process, AThousandStages) {

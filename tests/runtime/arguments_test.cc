@@ -92,6 +92,20 @@ TEST_P(Calls, TakeAnyStridesAndOffset) {
   }
 }
 
+TEST_P(Calls, TakeOverlappingViewsOfOneAllocation) {
+  std::vector<float> values(512);
+  std::iota(values.begin(), values.end(), 0.0F);
+  const Tensor all = OnDevice(values);
+  const Function sum = Build(Parse(R"(
+    func f(a: f32[n], b: f32[n], c: f32[n], out y: f32[n]) {
+      parallel i in 0..n { y[i] = a[i] + b[i] + c[i] }
+    })"),
+                             GetParam())["f"];
+  const Tensor first = ViewOf(all, 128, {256});
+  const Tensor y = sum({{"a", first}, {"b", first}, {"c", ViewOf(all, 256, {256})}})[0];
+  EXPECT_EQ(ValuesOf<float>(y)[255], 383 + 383 + 511);
+}
+
 TEST_P(Calls, TakeAMisalignedPointer) {
   alignas(64) char bytes[16] = {};
   float values[] = {1, 2, 3};

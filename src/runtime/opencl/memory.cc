@@ -130,12 +130,21 @@ std::shared_ptr<Memory> ClMemory::Slice(size_t offset, size_t bytes) {
       region.origin % queue_->device.sub_buffer_alignment != 0 || ShareBuffer() == nullptr) {
     return nullptr;
   }
+  const std::lock_guard lock(mutex_);
+  std::erase_if(slices_, [](const auto& slice) { return slice.expired(); });
+  const bool overlaps = std::ranges::any_of(slices_, [&](const auto& reference) {
+    const std::shared_ptr<ClMemory> other = reference.lock();
+    return other && other->root_offset_ < region.origin + bytes &&
+           region.origin < other->root_offset_ + other->bytes();
+  });
+  if (overlaps || whole_) return nullptr;
   // A sub-buffer cannot have sub-buffers of its own.
   Owned<cl_mem> part =
       Create("make a sub-buffer", Cl().CreateSubBuffer, root_, is_read_only_ ? CL_MEM_READ_ONLY : 0,
              CL_BUFFER_CREATE_TYPE_REGION, &region);
   auto slice = std::make_shared<ClMemory>(queue_, std::move(part), bytes);
-  slice->whole_ = whole_ ? whole_ : buffer_.object;
+  slice->whole_ = buffer_.object;
+  slices_.push_back(slice);
   return slice;
 }
 

@@ -39,7 +39,8 @@ class ClMemory final : public Memory {
 
   // Makes the buffer the home, and gives it. Null if the home is an image.
   cl_mem ShareBuffer();
-  // Null if the device cannot make a sub-buffer there.
+  // Null if the device cannot make a sub-buffer there, or if it would overlap another: NVIDIA's
+  // driver crashes in releasing such ones.
   std::shared_ptr<Memory> Slice(size_t offset, size_t bytes);
 
  private:
@@ -58,6 +59,7 @@ class ClMemory final : public Memory {
   std::shared_ptr<const Queue> queue_;
   // Of a slice. It is released last, so that no driver has to keep it for its sub-buffers.
   SharedMem whole_;
+  std::vector<std::weak_ptr<ClMemory>> slices_;
   mutable std::mutex mutex_;
   // The contents are those of the buffer, overlaid by `newest_` as far as that image reaches.
   Form buffer_;
