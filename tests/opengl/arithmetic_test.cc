@@ -50,6 +50,9 @@ TEST_P(Arithmetic, RemaindersOfNegativeNumbers) {
 TEST_P(Arithmetic, AFlooredRemainderDoesNotPassThroughADenormal) {
   EXPECT_THAT(Apply<float>("a % b", {-0x1.000002p-110F, -0x1p-100F}, {0x1p-110F, 0x1p-110F}),
               ElementsAre(0x1.fffffcp-111F, 0));
+  // A denormal dividend is either kept or taken for zero throughout.
+  EXPECT_THAT(Apply<float>("a % b", {-0x1p-127F}, {0x1p-120F}),
+              ElementsAre(testing::AnyOf(0x1.fcp-121F, 0)));
 }
 
 TEST_P(Arithmetic, NarrowOutputsWrapAndDoNotSaturate) {

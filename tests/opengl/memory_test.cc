@@ -137,6 +137,19 @@ TEST_P(Textures, AnyThreadMayLaunch) {
   }
 }
 
+TEST(ComputeShaders, AMaskedLaneMayHaveAConstantIndexOutOfRange) {
+  ExpectMatches(R"(
+func shift(x: u64[5], out y: u64[n, 8]) {
+  parallel i in 0..n on group.x, j in 0..8 vectorized {
+    alloc own: u64[2]
+    for k in 0..2 unrolled { own[k] = x[k] }
+    let before = if j >= 3 { x[j - 3] } else { 7 }
+    y[i, j] = before + (if j + i < 2 { own[j] } else { 1 })
+  }
+})",
+                "opengl:stage=compute");
+}
+
 TEST(ComputeShaders, ShareTensorsWithFragmentShaders) {
   const Program program = Parse(R"(
 func twice(inout y: i32[n]) { parallel i in 0..n { y[i] = y[i] * 2 } }

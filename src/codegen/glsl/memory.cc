@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <string_view>
 
 #include "codegen/codegen/codegen_glsl.h"
@@ -49,6 +50,14 @@ int BindingOf(const Kernel& kernel, int parameter) {
   };
   return static_cast<int>(
       std::count_if(kernel.params.begin(), kernel.params.begin() + parameter, is_linear));
+}
+
+// GLSL rejects a constant subscript that is out of range, even on a path that is never taken.
+Code WithinArray(Code index, int64_t elements = INT64_MAX) {
+  int64_t value = 0;
+  const char* end = index.text.data() + index.text.size();
+  const bool is_constant = std::from_chars(index.text.data(), end, value).ptr == end;
+  return is_constant && (value < 0 || value >= elements) ? Code{index.type, "0"} : std::move(index);
 }
 
 }  // namespace
@@ -104,8 +113,11 @@ void CodeGenGLSL::DeclareArray(const Buffer& buffer, int64_t elements) {
 Code CodeGenGLSL::GetBufferRef(const Buffer& buffer, const Code& index) {
   const DataType type = Concrete(buffer->type);
   const auto array = arrays_.find({buffer, type});
-  if (array == arrays_.end()) return CodeGenC::GetBufferRef(buffer, index);
-  return {type, fmt::format("{}[{}]", array->second, index.text)};
+  if (array == arrays_.end()) {
+    const auto elements = buffer->shape.empty() ? std::nullopt : AsInt(buffer->shape[0]);
+    return CodeGenC::GetBufferRef(buffer, WithinArray(index, elements.value_or(INT64_MAX)));
+  }
+  return {type, fmt::format("{}[{}]", array->second, WithinArray(index).text)};
 }
 
 Code CodeGenGLSL::PrintQuotient(const Expr& index, int lanes) {
@@ -116,7 +128,8 @@ Code CodeGenGLSL::PrintQuotient(const Expr& index, int lanes) {
 Code CodeGenGLSL::PrintVectorLoad(const Buffer& buffer, const Expr& first, DataType type) {
   const auto array = arrays_.find({buffer, type});
   if (array == arrays_.end()) return CodeGenC::PrintVectorLoad(buffer, first, type);
-  return {type, fmt::format("{}[{}]", array->second, PrintQuotient(first, type.lanes).text)};
+  return {type,
+          fmt::format("{}[{}]", array->second, WithinArray(PrintQuotient(first, type.lanes)).text)};
 }
 
 void CodeGenGLSL::PrintVectorStore(const Buffer& buffer, const Expr& first, Code value) {

@@ -94,7 +94,8 @@ def mod_FLOAT(x: FLOAT, y: FLOAT) -> FLOAT {
   let x_size = bits(x) & ~sign_mask()
   let y_size = bits(y) & ~sign_mask()
   let opposed = (bits(x) ^ bits(y)) & sign_mask()
-  let short = abs(select((opposed != 0) & (x_size != 0), exact(x + y), x))
+  # A comparison of floats, so that it takes a denormal for zero where the sum would.
+  let short = abs(select(opposed != 0, select(x == 0.0, 0.0, exact(x + y)), x))
   let size = select(x_size < y_size, short, remainder_size(x_size, y_size, opposed))
   let is_defined = (x_size < bits(inf)) & (y_size - 1 < bits(inf))
   select(is_defined, with_sign(size, y), nan)
