@@ -2,6 +2,8 @@
 
 import pytest
 
+import codegen
+
 torch = pytest.importorskip("torch")
 F = torch.nn.functional
 pytestmark = pytest.mark.full
@@ -214,3 +216,9 @@ def test_empty_and_rank_0(compare):
         return x.sum(0), x.T @ x, torch.cat([x, x]) + s, s.sum(0), s.softmax(0), s.argmax()
 
     compare(function, [real(0, 3), real()])
+
+
+def test_ties_keep_their_order(device):
+    x = ints(-3, 3, 4, 10).to(device)
+    top = torch.compile(lambda x: x.topk(5), backend=codegen.torch.Backend(strict=True))(x)
+    torch.testing.assert_close(list(top), [y[:, :5] for y in x.sort(descending=True, stable=True)])
