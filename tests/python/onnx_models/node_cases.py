@@ -22,8 +22,6 @@ _NOT_JUDGED = {"Bernoulli", "RandomUniformLike", "DFT", "STFT"}
 _DISPUTED = {
     # The values are LogSoftmax's own, but the graph takes the log of a sum that rounds to 1.
     r"logsoftmax_small_log_probability_.*_expanded.*": run_reference,
-    # The values count the cells that ceil_mode adds as padding. onnxruntime and PyTorch do not.
-    r"averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": run_onnxruntime,
     # The values hold the errors of a softmax whose every step is rounded to f16.
     r"attention_4d_causal_fp16_expanded": run_onnxruntime,
 }

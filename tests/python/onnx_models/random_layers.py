@@ -82,8 +82,15 @@ def pooling(c, x):
         "ceil_mode": c.int(0, 1) if "pads" in options and c.opset >= 22 else 0,
         "p": c.int(1, 3),
     }
+    # The oracles disagree on one combination, which is refused.
+    is_disputed = options["ceil_mode"] and max(options["dilations"]) > 1
     return c.add(
-        op, x, outputs=outputs, count_include_pad=c.int(0, 1), storage_order=c.int(0, 1), **options
+        op,
+        x,
+        outputs=outputs,
+        count_include_pad=c.int(0, not is_disputed),
+        storage_order=c.int(0, 1),
+        **options,
     )
 
 

@@ -105,7 +105,16 @@ def max_pool(n: Node) -> list[Value]:
 
 @operator("AveragePool")
 def average_pool(n: Node) -> Value:
-    return windows.average_pool(n.g, n[0], _pool_window(n), bool(n.attr("count_include_pad")))
+    window, count_padding = _pool_window(n), bool(n.attr("count_include_pad"))
+    if count_padding and window.ceil_mode and max(window.dilations) > 1:
+        # onnx's reference counts the cells that ceil_mode adds, and onnxruntime does not. Without
+        # dilations, PyTorch settles it in favor of onnxruntime.
+        floored = dataclasses.replace(window, ceil_mode=False)
+        extents = (w.output_shape(n.g, n[0].shape[2:]) for w in (window, floored))
+        for ceiling, floor in zip(*extents, strict=True):
+            message = "runtimes disagree on count_include_pad where ceil_mode adds a dilated window"
+            shapes.require(n.g, ceiling <= floor, message)
+    return windows.average_pool(n.g, n[0], window, count_padding)
 
 
 @operator("LpPool")
