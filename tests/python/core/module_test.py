@@ -105,10 +105,10 @@ def test_profile_and_parameters(host_module):
 
 
 @pytest.mark.parametrize("action", ["build", "launch"])
-def test_other_threads_run_meanwhile(host_target, action):
-    program = codegen.parse_file(Path(__file__).parents[3] / "examples/matmul.ir")
-    matmul, a = codegen.build(program, host_target)["matmul"], np.ones((256, 256), np.float32)
-    work = {"build": lambda: codegen.build(program, host_target), "launch": lambda: matmul(a, a)}
+def test_other_threads_run_meanwhile(host_module, host_target, action):
+    func = codegen.parse(TEXT)["pick"]
+    function, x = host_module["softmax"], np.ones((512, 512), np.float32)
+    work = {"build": lambda: codegen.build(func, host_target), "launch": lambda: function(x)}
     has_run, start = threading.Event(), threading.Lock()
     start.acquire()
     other = threading.Thread(target=lambda: start.acquire() and has_run.set())

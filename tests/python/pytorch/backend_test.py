@@ -164,7 +164,8 @@ def test_the_name_is_found_without_an_import():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[3.0, 3.0] 2\n"
 
 
-def test_the_training_example_learns(examples, device):
+def test_the_training_example_learns(examples, device, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(examples.parent / "python"))
     command = [sys.executable, examples / "python/train.py", "--device", device]
     output = subprocess.check_output(command, text=True)
     assert output.count(" 0 left in PyTorch") == 3
