@@ -55,6 +55,11 @@ TEST_P(Arithmetic, AFlooredRemainderDoesNotPassThroughADenormal) {
               ElementsAre(testing::AnyOf(0x1.fcp-121F, 0)));
 }
 
+TEST_P(Arithmetic, AConstantOfAllOnesIsNotMinusOneInAWideProduct) {
+  EXPECT_THAT(Apply<uint32_t>("mulhi(a, 0xffffffff)", {5, 0, 1}), ElementsAre(4, 0, 0));
+  EXPECT_THAT(Apply<uint64_t>("a * 0x7fffffffffffffff", {6}), ElementsAre(0xfffffffffffffffa));
+}
+
 TEST_P(Arithmetic, NarrowOutputsWrapAndDoNotSaturate) {
   EXPECT_THAT(Apply<uint8_t>("a + b", {200, 255}, {100, 1}), ElementsAre(44, 0));
   EXPECT_THAT(Apply<int8_t>("a + b", {100, -128}, {100, -1}), ElementsAre(-56, 127));

@@ -13,9 +13,11 @@ namespace {
 
 constexpr std::string_view kLaneNames = "xyzw";
 
+// Mesa gets the product wrong if it sees that an operand is 0xffffffffu, so it sees neither.
 constexpr std::string_view kMulHi = R"({0} MulHi({0} a, {0} b) {{
   {0} high, low;
-  {1}mulExtended(a, b, high, low);
+  {0} none = {0}(zero);
+  {1}mulExtended(a ^ none, b ^ none, high, low);
   return high;
 }})";
 
@@ -133,6 +135,7 @@ Code CodeGenGLSL::PrintVectorSelect(DataType type, const std::vector<Code>& args
 
 Code CodeGenGLSL::PrintBitOp(Op op, DataType type, const std::vector<Code>& args) {
   if (op == Op::kMulHi) {
+    DeclareZero();
     Declare("MulHi " + PrintType(type),
             fmt::format(kMulHi, PrintType(type), type.is_signed() ? 'i' : 'u'));
     return Code::Call(type, "MulHi", args);
