@@ -9,7 +9,6 @@
 #include <cstring>
 #include <thread>
 
-#include "codegen/codegen/backend.h"
 #include "codegen/runtime/device.h"
 
 namespace codegen::bench {
@@ -107,8 +106,6 @@ std::vector<std::string> ChooseTargets(int argc, char** argv,
   for (const std::string& target :
        argc > 1 ? std::vector<std::string>(argv + 1, argv + argc) : defaults) {
     try {
-      // This also registers a driver that comes with its backend.
-      ResolveTarget(target);
       fmt::print("{}: {}\n", target, OpenDevice(target)->info().name);
       targets.push_back(target);
     } catch (const Error& error) {

@@ -1,5 +1,3 @@
-#include "codegen/llvm/jit_device.h"
-
 #include <llvm-c/LLJIT.h>
 
 #include "codegen/llvm/handles.h"
@@ -62,8 +60,6 @@ class JitDevice final : public HostMemoryDevice {
   DeviceInfo info_ = DescribeJit();
 };
 
-}  // namespace
-
 Driver JitDriver() {
   return {.list = [] { return std::vector{DescribeJit()}; },
           .open = [](int index) -> std::shared_ptr<Device> {
@@ -72,4 +68,8 @@ Driver JitDriver() {
           }};
 }
 
+// A saved module must find its driver even if the program never builds anything.
+[[gnu::constructor]] void RegisterJitDriver() { RegisterDriver("llvm", JitDriver()); }
+
+}  // namespace
 }  // namespace codegen

@@ -1,7 +1,6 @@
 #include "codegen/codegen/backend.h"
 #include "codegen/cpu/cpu_passes.h"
 #include "codegen/llvm/codegen_llvm.h"
-#include "codegen/llvm/jit_device.h"
 #include "codegen/llvm/object_compiler.h"
 
 namespace codegen {
@@ -40,8 +39,7 @@ void RegisterLlvmBackend() {
                    .make_target = MakeTarget,
                    .generate = Generate,
                    .compile = Compile,
-                   .passes = CpuPasses(),
-                   .driver = JitDriver()});
+                   .passes = CpuPasses()});
 }
 
 }  // namespace codegen

@@ -1,6 +1,8 @@
 #include "transform/schedule/rules.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "codegen/ir/make.h"
 #include "transform/passes.h"
@@ -31,9 +33,36 @@ Stmt SinkDefinitions(const Stmt& stmt) {
   return MakeFor(loop->axis, true, SinkDefinitions(sunk), loop->location);
 }
 
+Nest PeelLaunchable(const Stmt& stmt, const HostMutator& host) {
+  return Nest::Peel(stmt, [&](const ForNode& loop) {
+    return loop.parallel && loop.axis.binding == Binding::kNone && host.HostCanEvaluate(loop.axis);
+  });
+}
+
+// Whether `stmt` reads under one name memory that it writes under another.
+bool ReadsAnAliasOfWhatItWrites(const Stmt& stmt, const ViewBases& bases) {
+  std::set<Buffer> written;
+  ForEachStmt(stmt, [&](const Stmt& inner) {
+    if (const auto* store = inner.As<StoreNode>()) written.insert(store->buffer);
+    if (const auto* atomic = inner.As<AtomicNode>()) written.insert(atomic->buffer);
+  });
+  std::multimap<const BufferNode*, Buffer> by_base;
+  for (const Buffer& buffer : written) by_base.emplace(bases.Of(buffer), buffer);
+  bool found = false;
+  ForEachExpr(stmt, [&](const Expr& expr) {
+    const auto* load = expr.As<LoadNode>();
+    if (load == nullptr) return;
+    const auto [first, last] = by_base.equal_range(bases.Of(load->buffer));
+    found |=
+        std::any_of(first, last, [&](const auto& each) { return each.second != load->buffer; });
+  });
+  return found;
+}
+
 class RuleApplier : public HostMutator {
  public:
-  using HostMutator::HostMutator;
+  RuleApplier(const LoweredFunc& func, const Target& target)
+      : HostMutator(func, target), bases_(func.body) {}
 
  protected:
   Stmt VisitDeviceStmt(const Stmt& stmt) override {
@@ -47,17 +76,29 @@ class RuleApplier : public HostMutator {
  private:
   Stmt Apply(const Stmt& stmt, bool may_split) {
     if (HasLaunchBinding(stmt)) return stmt;
+    // The rules move a load past the stores to other buffers, which they know by name alone.
+    if (ReadsAnAliasOfWhatItWrites(stmt, bases_)) return SpreadOuterLoops(stmt);
     return target().execution == Execution::kTasks ? ScheduleForTasks(stmt, *this, may_split)
                                                    : ScheduleForWorkGroups(stmt, *this, may_split);
   }
+
+  Stmt SpreadOuterLoops(const Stmt& stmt) const {
+    Nest nest = PeelLaunchable(stmt, *this);
+    if (nest.loops.empty()) return stmt;
+    const int64_t size = std::min(target().max_group_size, 128);
+    const auto [group, member] = nest.Split(nest.Fuse(nest.vars()), MakeIndex(size));
+    nest.Bind(group, Binding::kGroupX);
+    if (target().execution == Execution::kWorkGroups) nest.Bind(member, Binding::kThreadX);
+    return nest.Build();
+  }
+
+  ViewBases bases_;
 };
 
 }  // namespace
 
 Nest LaunchableNest(const Stmt& stmt, const HostMutator& host) {
-  return Nest::Peel(SinkDefinitions(stmt), [&](const ForNode& loop) {
-    return loop.parallel && loop.axis.binding == Binding::kNone && host.HostCanEvaluate(loop.axis);
-  });
+  return PeelLaunchable(SinkDefinitions(stmt), host);
 }
 
 int NativeLanes(const AccessPattern& pattern, const Target& target) {
