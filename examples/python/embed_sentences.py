@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
+from transformers import AutoTokenizer
 
 import codegen
 
@@ -27,14 +27,9 @@ def find(model, file):
 
 
 def tokenize(model, sentences):
-    tokenizer = Tokenizer.from_file(find(model, "tokenizer.json"))
-    tokenizer.enable_padding()
-    encoded = tokenizer.encode_batch(sentences)
-    return {
-        "input_ids": np.array([e.ids for e in encoded], np.int64),
-        "attention_mask": np.array([e.attention_mask for e in encoded], np.int64),
-        "token_type_ids": np.array([e.type_ids for e in encoded], np.int64),
-    }
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    options = {"padding": True, "truncation": True, "return_token_type_ids": True}
+    return dict(tokenizer(sentences, return_tensors="np", **options))
 
 
 def main():

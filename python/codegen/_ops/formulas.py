@@ -38,11 +38,13 @@ def softsign(x: Expr) -> Expr:
 
 
 def gelu(x: Expr) -> Expr:
-    return x * 0.5 * (1 + ir.erf(x * math.sqrt(0.5)))
+    # 1 + erf would cancel for negative x.
+    return x * 0.5 * ir.erfc(x * -math.sqrt(0.5))
 
 
 def gelu_tanh(x: Expr) -> Expr:
-    return x * 0.5 * (1 + ir.tanh((x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)))
+    # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel.
+    return x * sigmoid((x + x * x * x * 0.044715) * math.sqrt(8 / math.pi))
 
 
 def sign(x: Expr) -> Expr:
