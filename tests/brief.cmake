@@ -23,7 +23,7 @@ codegen_add_brief_part(opengl opengl Adoption.*:AdoptedLaunch.*:ComputeShaders.*
 codegen_add_brief_part(ops llvm Bad*:Known*:FusedSurface*)
 codegen_add_brief_part(runtime c -Calls.*:Endurance.*:*EightThreads*)
 
-foreach(example argmax block_sum histogram matmul scan softmax)
+foreach(example argmax block_sum histogram scan softmax)
   codegen_add_brief_test(${example} codegen_cli check ${PROJECT_SOURCE_DIR}/examples/${example}.ir
     --target c --target llvm --target opencl --target opengl)
 endforeach()

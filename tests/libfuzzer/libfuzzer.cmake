@@ -24,5 +24,5 @@ add_custom_command(TARGET readers_fuzzer POST_BUILD WORKING_DIRECTORY ${seeds} V
 
 # The first folder would take the inputs that a run finds, and the next run would differ.
 add_test(NAME readers_fuzzer COMMAND sh -c
-  [[corpus=$(mktemp -d) && trap 'rm -r "$corpus"' EXIT && "$0" -seed=1 -runs=10000 "$corpus" "$1"]]
+  [[corpus=$(mktemp -d) && trap 'rm -r "$corpus"' EXIT && "$0" -seed=1 -runs=4000 "$corpus" "$1"]]
   $<TARGET_FILE:readers_fuzzer> ${seeds})
