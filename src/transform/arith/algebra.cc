@@ -255,6 +255,10 @@ Poly Algebra::MeaningOf(AtomId id) {
   if (cache.epoch == epoch_) return cache.value;
   const Setting at(moment_, atom.moment);
   const Setting deeper(opaque_depth_, opaque_depth_ + 1);
+  // Each new fact has every meaning worked out again, so all the proofs for one share one budget.
+  constexpr int kStepsForAMeaning = 48;
+  if (search_depth_ == 0) search_steps_ = kStepsForAMeaning;
+  const Setting searching(search_depth_, search_depth_ + 1);
   const DataType type = atom.expr.type();
   Poly meaning = Poly::Invalid();
   const auto* node = atom.expr.As<OpNode>();
