@@ -24,6 +24,21 @@ def layer():
     return parse(text, w=normal(3, 4))
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        """scales = Constant<value = float[4] {1, 1, 1, 0.6}>()
+        y = Resize<coordinate_transformation_mode = "align_corners">(x, , scales)""",
+        """at = Constant<value = int64[1, 1, 1, 4] {0, 2, 4, 6}>()
+        shape = Constant<value = int64[4] {1, 1, 1, 9}>()
+        y = MaxUnpool<kernel_shape = [1, 2], strides = [1, 2]>(x, at, shape)""",
+    ],
+)
+def test_a_form_whose_meaning_has_changed_is_refused(body):
+    with pytest.raises(Error, match="releases of ONNX disagree"):
+        compile(parse(f"g (float[1, 1, 1, 4] x) => (y) {{ {body} }}"))
+
+
 def test_one_error_lists_everything_unsupported():
     proto = parse(
         """g (float[2] x, string[2] words, bool c) => (a, b, d, e) {

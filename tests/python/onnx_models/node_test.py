@@ -20,6 +20,8 @@ def test_one_case_of_each_operator(cases, host_target):
     for case in cases:
         if case.is_counted and case.is_judged and len(case.operators) == 1:
             first.setdefault(*case.operators, case)
+    # The first case of this one has values that changed between releases, and is refused.
+    first["MaxUnpool"] = next(c for c in cases if c.name.endswith("without_output_shape"))
     outcomes = {operator: node_cases.judge(case, host_target) for operator, case in first.items()}
     assert {name: why for name, (verdict, why) in outcomes.items() if verdict == "wrong"} == {}
     refused = {name for name, (verdict, _) in outcomes.items() if verdict == "refused"}

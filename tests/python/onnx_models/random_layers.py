@@ -142,7 +142,8 @@ def resizing(c, x):
         "antialias": c.int(0, mode != "nearest"),
     }
     nothing = c.given([], "float32") if c.opset < 13 else None
-    if c.chance():
+    is_whole = all(float(scale * n).is_integer() for scale, n in zip(scales, x.shape, strict=True))
+    if c.chance() and (is_whole or options["coordinate_transformation_mode"] != "align_corners"):
         return c.add("Resize", x, nothing, c.given(scales, "float32"), mode=mode, **options)
     sizes = c.given([*x.shape[:2], *(c.pick(1, 2, 4, 8) for _ in range(2))])
     return c.add("Resize", x, nothing, nothing, sizes, mode=mode, **options)

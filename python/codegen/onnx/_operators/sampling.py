@@ -145,6 +145,15 @@ def resize(n: Node) -> Value:
     transformation = n.choice("coordinate_transformation_mode", *_TRANSFORMATIONS)
     crops = transformation == "tf_crop_and_resize"
     stretches = _stretches(n, crops)
+    if transformation == "align_corners" and _is_given(n, 2):
+        for stretch in stretches:
+            if stretch.new > 1 and not math.isclose(
+                stretch.scale * stretch.old, stretch.new, rel_tol=1e-6
+            ):
+                raise Error(
+                    f"releases of ONNX disagree on align_corners where a scale ({stretch.scale:g} "
+                    f"of {stretch.old}) gives a fractional length; give sizes instead of scales"
+                )
     if mode != "nearest":
         x = elementwise.cast(
             g, x, "f64" if x.type in ("f64", "i32", "u32", "i64", "u64") else "f32"

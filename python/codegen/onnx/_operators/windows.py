@@ -150,7 +150,13 @@ def max_unpool(n: Node) -> Value:
         - window.after[a]
         for a in range(window.rank)
     ]
-    shape = [*x.shape[:2], *spatial] if n.optional(2) is None else n.extents(2)
+    shape = [*x.shape[:2], *spatial]
+    if n.optional(2) is not None:
+        given = n.extents(2)
+        message = "releases of ONNX disagree on the indices where output_shape is not the default"
+        shapes.require(g, len(given) == len(shape), "output_shape has the wrong rank")
+        for wanted, default in zip(given, shape, strict=True):
+            shapes.require(g, wanted == default, message)
     zeros = elementwise.full(g, [shapes.product(shape)], 0, x.type)
     flat = indexing.scatter_elements(g, zeros, views.flatten(g, n[1]), views.flatten(g, x), 0)
     return g.reshape(flat, shape)
