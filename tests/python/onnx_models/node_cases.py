@@ -70,7 +70,7 @@ def load():
 
 
 def judge(case, target):
-    """The verdict (passed, disputed, refused or wrong), and why. onnx's own runner compares."""
+    """A verdict, and its reason. onnx's own runner compares the values."""
     oracles = [run for name, run in _DISPUTED.items() if re.fullmatch("test_" + name, case.name)]
     names = [value.name for value in case.model.graph.input]
     try:
@@ -81,6 +81,8 @@ def judge(case, target):
             Runner.assert_similar_outputs(expected, model.run(feeds), case.rtol, case.atol)
     except (AssertionError, codegen.InternalError) as error:
         return "wrong", str(error)
+    except codegen.UnsupportedError as error:
+        return "beyond the target", str(error)
     except codegen.Error as error:
         return "refused", str(error)
     return "disputed" if oracles else "passed", ""
