@@ -16,16 +16,14 @@
 namespace codegen {
 
 // The one list of node kinds, from which every visitor is generated.
-#define CODEGEN_EXPR_NODES(X)                                                               \
-  X(IntImm)                                                                                 \
-  X(FloatImm)                                                                               \
-  X(Var) X(Op) X(Cast) X(Bitcast) X(IfExpr) X(Load) X(Ramp) X(Broadcast) X(Shuffle) X(Call) \
-      X(BlockExpr)
-#define CODEGEN_STMT_NODES(X)                                                                     \
-  X(Block)                                                                                        \
-  X(Let)                                                                                          \
-  X(Alloc) X(View) X(Store) X(Atomic) X(If) X(For) X(While) X(Reduce) X(Scan) X(Barrier) X(Fault) \
-      X(Kernel)
+// clang-format off
+#define CODEGEN_EXPR_NODES(X) \
+  X(IntImm) X(FloatImm) X(Var) X(Op) X(Cast) X(Bitcast) X(IfExpr) X(Load) X(Ramp) X(Broadcast) \
+  X(Shuffle) X(Call) X(BlockExpr)
+#define CODEGEN_STMT_NODES(X) \
+  X(Block) X(Let) X(Alloc) X(View) X(Store) X(Atomic) X(If) X(For) X(While) X(Reduce) X(Scan) \
+  X(Barrier) X(Fault) X(Kernel)
+// clang-format on
 
 #define CODEGEN_NODE_ENUMERATOR(name) k##name,
 enum class ExprKind : uint8_t { CODEGEN_EXPR_NODES(CODEGEN_NODE_ENUMERATOR) };

@@ -36,6 +36,7 @@ void Machine::CountSteps(int pc, int count) {
   Fail(Kind::kStepLimit, pc, fmt::format("still running after {} steps", options_.max_steps));
 }
 
+// NOLINTNEXTLINE(readability-function-size): one short case for each opcode.
 std::optional<Machine::Pause> Machine::Run(CodeRange range) {
   const Instruction* const instructions = code_.instructions.data();
   Value* const r = registers_;
