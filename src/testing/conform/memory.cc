@@ -4,6 +4,7 @@
 
 namespace codegen::conform {
 
+// NOLINTNEXTLINE(readability-function-size): a table.
 std::vector<Pattern> MemoryPatterns() {
   // clang-format off
   return {
