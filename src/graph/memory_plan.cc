@@ -21,6 +21,9 @@ int64_t SumOfBytes(int64_t a, int64_t b) {
   return a + b;
 }
 
+// GCC 12 wrongly reports the destructor of `alive`.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wfree-nonheap-object"
 // Calls `place` for each tensor, largest first, with those already placed that it lives beside.
 template <typename Place>
 void PlaceLargestFirst(const std::vector<Lifetime>& lifetimes, const Place& place) {
@@ -40,6 +43,7 @@ void PlaceLargestFirst(const std::vector<Lifetime>& lifetimes, const Place& plac
     for (size_t step = first; step <= last; ++step) alive[step].push_back(i);
   }
 }
+#pragma GCC diagnostic pop
 
 }  // namespace
 
