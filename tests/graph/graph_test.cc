@@ -116,7 +116,8 @@ TEST(Graph, WrongFeedsAreNamed) {
   Graph g;
   const Var n = g.Symbol("n");
   g.SetLabel("halves");
-  const Value sum = Add(g, g.Input("a", kF32, {n}), g.Input("b", kF32, {n}));
+  const Value a = g.Input("a", kF32, {n});
+  const Value sum = Add(g, a, g.Input("b", kF32, {n}));
   g.Output("y", g.Reshape(sum, {2, -1}));
   const Model model = Compile(g, "interp");
   const auto run = [&](const Feeds& feeds) { return [&model, feeds] { model.Run(feeds); }; };

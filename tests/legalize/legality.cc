@@ -73,7 +73,7 @@ class LegalityChecker : public IRVisitor {
   void VisitStmt_(const StoreNode* node) override {
     CheckAccess(*node, node->value);
     const auto* cast = node->value.As<CastNode>();
-    VisitExpr(cast != nullptr ? cast->value : node->value);
+    VisitExpr(cast != nullptr && !HasArithmetic(cast->type) ? cast->value : node->value);
   }
 
   void VisitStmt_(const AtomicNode* node) override {

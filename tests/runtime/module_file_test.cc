@@ -52,11 +52,17 @@ TEST_P(ModuleFiles, KeepCodeChecksAndFaults) {
 
 TEST_P(ModuleFiles, RunInAProgramWithoutTheCompiler) {
   Saved();
-  for (const char* name : {"runtime_alone", "from_c"}) {
+  const auto run = [&](const char* name, const char* then = "") {
     const fs::path program = BinaryDir() / "bin" / name;
-    EXPECT_EQ(std::system(fmt::format("'{}' '{}'", program.string(), path_.string()).c_str()), 0)
-        << name;
+    return std::system(fmt::format("'{}' '{}' {}", program.string(), path_.string(), then).c_str());
+  };
+  if (GetParam() == "llvm") {
+    // Its objects are linked by LLVM, which only the compiler's library has.
+    EXPECT_EQ(run("from_c", "2>&1 | grep -q \"no driver for the target 'llvm'\""), 0);
+    return;
   }
+  EXPECT_EQ(run("runtime_alone"), 0);
+  EXPECT_EQ(run("from_c"), 0);
 }
 
 TEST_P(ModuleFiles, AreRefusedWhenDamaged) {

@@ -26,7 +26,7 @@ constexpr std::string_view kReserved =
     "findMSB floatBitsTo* intBitsToFloat uintBitsToFloat greaterThan* lessThan* imulExtended "
     "umulExtended interpolateAt* matrixCompMult memoryBarrier* groupMemoryBarrier noise1 noise2 "
     "noise3 noise4 packD* packH* packS* packU* unpackD* unpackH* unpackS* unpackU* "
-    "allInvocations* anyInvocation And Or Select MulHi Strict zero";
+    "allInvocations* anyInvocation And Or Select Strict zero";
 
 Dialect MakeDialect(std::vector<std::string> reserved) {
   std::istringstream words{std::string(kReserved)};
@@ -46,7 +46,8 @@ Dialect MakeDialect(std::vector<std::string> reserved) {
 
 std::set<std::string> GLSLBuiltins(int version) {
   std::set<std::string> builtins = {"abs.f32", "any", "ceil", "floor", "round", "trunc"};
-  if (version >= 310) builtins.insert({"clz", "mulhi", "popcount"});
+  // Not mulhi: both Mesa and NVIDIA miscompile some uses of umulExtended and imulExtended.
+  if (version >= 310) builtins.insert({"clz", "popcount"});
   return builtins;
 }
 

@@ -13,14 +13,6 @@ namespace {
 
 constexpr std::string_view kLaneNames = "xyzw";
 
-// Mesa gets the product wrong if it sees that an operand is 0xffffffffu, so it sees neither.
-constexpr std::string_view kMulHi = R"({0} MulHi({0} a, {0} b) {{
-  {0} high, low;
-  {0} none = {0}(zero);
-  {1}mulExtended(a ^ none, b ^ none, high, low);
-  return high;
-}})";
-
 // The operators that also join a vector with a scalar.
 bool BroadcastsOperand(Op op, size_t position) {
   if (op == Op::kShl || op == Op::kShr) return position == 1;
@@ -104,7 +96,7 @@ Code CodeGenGLSL::VisitExpr_(const OpNode* node) {
 }
 
 Code CodeGenGLSL::PrintOp(Op op, DataType type, std::vector<Code> args) {
-  if (op == Op::kMulHi || op == Op::kPopcount || op == Op::kClz) return PrintBitOp(op, type, args);
+  if (op == Op::kPopcount || op == Op::kClz) return PrintBitOp(op, type, args);
   if (!type.is_vector()) return CodeGenC::PrintOp(op, type, std::move(args));
   if (op == Op::kSelect) return PrintVectorSelect(type, args);
   if (type.is_bool() && (op == Op::kAnd || op == Op::kOr)) {
@@ -134,12 +126,6 @@ Code CodeGenGLSL::PrintVectorSelect(DataType type, const std::vector<Code>& args
 }
 
 Code CodeGenGLSL::PrintBitOp(Op op, DataType type, const std::vector<Code>& args) {
-  if (op == Op::kMulHi) {
-    DeclareZero();
-    Declare("MulHi " + PrintType(type),
-            fmt::format(kMulHi, PrintType(type), type.is_signed() ? 'i' : 'u'));
-    return Code::Call(type, "MulHi", args);
-  }
   // These built-ins give ints, and findMSB of a negative int looks for a zero.
   const DataType count = kI32.WithLanes(type.lanes);
   const Code bits = Convert(kU32.WithLanes(type.lanes), args[0]);

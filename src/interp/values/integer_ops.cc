@@ -119,6 +119,7 @@ uint64_t PoisonedBits(Op op, DataType type, const Value& a, const Value& b) {
     case Op::kAdd:
     case Op::kSub:
     case Op::kMul:
+    case Op::kNeg:
       return either | (0 - either);
     case Op::kEq:
     case Op::kNe: {
