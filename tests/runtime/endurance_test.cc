@@ -100,12 +100,16 @@ int64_t OpenFiles() {
 }
 
 // After a tenth of the rounds, the rest may add less than `bytes_a_round` each.
-void ExpectFlat(int rounds, int64_t bytes_a_round, const std::function<bool(int)>& run) {
+void ExpectFlat(const std::string& target, int rounds, int64_t bytes_a_round,
+                const std::function<bool(int)>& run) {
   constexpr int64_t kSlack = int64_t{128} * 1024;
   for (int round = 0; round < rounds / 10 + 2; ++round) ASSERT_TRUE(run(round));
+  // A device may release what the last round dropped only with its next work.
+  OpenDevice(target)->Synchronize();
   const int64_t heap = HeapBytes();
   const int64_t files = OpenFiles();
   for (int round = 0; round < rounds; ++round) ASSERT_TRUE(run(round));
+  OpenDevice(target)->Synchronize();
   EXPECT_LT(HeapBytes() - heap, kSlack + rounds * bytes_a_round);
   EXPECT_EQ(OpenFiles(), files);
 }
@@ -138,13 +142,13 @@ TEST_P(Endurance, AFailureAtAnyRequestIsAnErrorAndLeavesTheDeviceUsable) {
 
 TEST_P(Endurance, LaunchesOfChangingShapesLeaveResourcesFlat) {
   const Module module = Build(Parse(kTwoSteps), GetParam());
-  ExpectFlat(IsFullRun() ? 100000 : 1000, 1,
+  ExpectFlat(GetParam(), IsFullRun() ? 100000 : 1000, 1,
              [&](int round) { return PicksRightly(module, 1 + round * 37 % 100); });
 }
 
 TEST_P(Endurance, CyclesOfBuildRunAndDestroyLeaveResourcesFlat) {
   const Program program = Parse(kTwoSteps);
-  ExpectFlat(IsFullRun() ? 1000 : 4, 256,
+  ExpectFlat(GetParam(), IsFullRun() ? 1000 : 4, 256,
              [&](int /*round*/) { return PicksRightly(Build(program, GetParam()), 37); });
 }
 

@@ -13,3 +13,6 @@ target_link_libraries(from_c PRIVATE codegen::runtime)
 # The sanitizers' flags and libraries come with C++.
 set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
 add_dependencies(runtime_test from_c)
+
+# Mesa writes its cache from a thread of its own, whose memory and files would count as ours.
+set_tests_properties(runtime PROPERTIES ENVIRONMENT MESA_SHADER_CACHE_DISABLE=true)
