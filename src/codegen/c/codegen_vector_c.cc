@@ -57,6 +57,14 @@ std::string CodeGenVectorC::UnalignedType(DataType type) {
 // No processor converts between a float and a narrow integer in one step, and GCC does not look
 // for two.
 Code CodeGenVectorC::PrintCast(DataType type, Code value) {
+  if (!type.is_vector() && type.is_float() && value.type.is_integer()) {
+    // Under -fno-trapping-math, GCC 12 takes (float)(int)x for trunc(x), which keeps -0.
+    const std::string name = "cg_hide_" + value.type.ToString();
+    Function(name, PrintType(value.type), PrintType(value.type) + " a",
+             "#if defined(__GNUC__) && !defined(__clang__)\n"
+             "  __asm__(\"\" : \"+r\"(a));\n#endif\n  return a;\n");
+    value = Code::Call(value.type, name, {value});
+  }
   if (!type.is_vector()) return CodeGenC::PrintCast(type, std::move(value));
   if (type.is_integer() && value.type.is_integer()) return ResizeIntegers(type, std::move(value));
   if (type.bits < 32 || value.type.bits < 32) {
