@@ -42,14 +42,15 @@ foreach(library runtime compiler)
     PRIVATE src)
   target_link_libraries(codegen_${library} PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(codegen_${library}
-    PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    PRIVATE LINKER:--build-id LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
   codegen_precompile(codegen_${library})
 endforeach()
 target_link_libraries(codegen_compiler PUBLIC codegen_runtime)
 
 codegen_add_folders(codegen_runtime src/support src/target src/runtime)
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS
-  src/ir/*.cc src/interp/*.cc src/transform/*.cc src/testing/*.cc src/ops/*.cc src/graph/*.cc)
+  src/ir/*.cc src/interp/*.cc src/transform/*.cc src/testing/*.cc src/ops/*.cc src/graph/*.cc
+  src/tune/*.cc)
 target_sources(codegen_compiler PRIVATE ${compiler_sources})
 codegen_add_folders(codegen_compiler src/codegen)
 

@@ -29,14 +29,7 @@ function(codegen_add_benchmark name)
   add_dependencies(benchmarks ${name}_bench)
 endfunction()
 
-codegen_add_benchmark(memory)
 codegen_add_benchmark(scaling)
-
-find_library(CODEGEN_OPENBLAS openblas)
-if(CODEGEN_OPENBLAS)
-  codegen_add_benchmark(matmul ${CODEGEN_OPENBLAS})
-endif()
-
 codegen_add_benchmark(ops)
 if(TARGET codegen_onednn)
   target_link_libraries(ops_bench PRIVATE codegen_onednn)

@@ -4,12 +4,11 @@ Needs `./dev python examples`. Without --model, it measures MiniLM and ResNet-18
 """
 
 import argparse
-import concurrent.futures
-import multiprocessing
-import re
+import os
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ import onnxruntime
 
 import codegen
 from codegen.onnx._feeds import random_inputs
+from peers.race import in_new_process, peak_resident_mib
 
 sys.path.append(str(Path(__file__).parents[1] / "examples" / "python"))
 
@@ -36,13 +36,7 @@ _COLUMNS = (
 )
 
 
-def in_new_process(function, *arguments):
-    context = multiprocessing.get_context("spawn")
-    with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def fetch_models(folder):
+def fetch_models(folder: str) -> dict[str, Path]:
     import classify_photo
     import embed_sentences
 
@@ -53,8 +47,9 @@ def fetch_models(folder):
     return {"MiniLM": minilm, "ResNet-18": resnet}
 
 
-def best_milliseconds(run):
-    times, deadline = [], time.perf_counter() + 2
+def best_milliseconds(run: Callable[[], object]) -> float:
+    times: list[float] = []
+    deadline = time.perf_counter() + 2
     while len(times) < 3 or time.perf_counter() < deadline:
         start = time.perf_counter()
         run()
@@ -62,11 +57,7 @@ def best_milliseconds(run):
     return min(times) * 1e3
 
 
-def peak_resident_mib():
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
-
-
-def measure(path, target, sizes):
+def measure(path: Path, target: str, sizes: Mapping[str, int]) -> list[object]:
     start = time.perf_counter()
     model = codegen.onnx.compile(path, target)
     inputs = random_inputs(model.inputs, sizes)
@@ -88,7 +79,7 @@ def measure(path, target, sizes):
     ]
 
 
-def seconds_in_passes(blocks):
+def seconds_in_passes(blocks: int) -> float:
     """For a chain of residual blocks, on the target that builds nothing."""
     body = "".join(
         f"p{k} = MatMul(x{k}, w) r{k} = Relu(p{k}) s{k} = Add(r{k}, x{k}) x{k + 1} = Softmax(s{k}) "
@@ -103,7 +94,7 @@ def seconds_in_passes(blocks):
     return time.process_time() - start
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", default=["llvm", "opencl", "opengl"])
     parser.add_argument("--model", action="append", default=[], help="an .onnx file")
@@ -111,9 +102,10 @@ def main():
         "--size", action="append", default=["sequence_length=128"], metavar="NAME=N"
     )
     arguments = parser.parse_args()
+    os.environ.update(CODEGEN_CACHE="off", CODEGEN_RECORDS="off")
     sizes = {name: int(n) for name, n in (size.split("=") for size in arguments.size)}
     with tempfile.TemporaryDirectory() as folder:
-        models = {Path(path).stem: path for path in arguments.model} or in_new_process(
+        models = {Path(path).stem: Path(path) for path in arguments.model} or in_new_process(
             fetch_models, folder
         )
         print("|", " | ".join(_COLUMNS), "|\n" + "|---" * len(_COLUMNS) + "|")

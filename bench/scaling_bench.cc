@@ -13,7 +13,7 @@
 #include <string>
 
 #include "codegen/codegen/backend.h"
-#include "codegen/graph/model.h"
+#include "codegen/graph/compile.h"
 #include "codegen/ir/text.h"
 #include "harness.h"
 

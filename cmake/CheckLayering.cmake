@@ -15,6 +15,7 @@ set(below_codegen transform runtime ${below_transform})
 set(below_ops codegen ${below_codegen})
 set(below_graph interp codegen ${below_codegen})
 set(below_testing interp ops ${below_ops})
+set(below_tune testing ${below_testing})
 
 # Reports each include of `file` that `layer`, or a user of the library if that is "", may not have.
 function(check_file file layer)

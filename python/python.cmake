@@ -8,7 +8,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(codegen_python NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN codegen)
+nanobind_add_module(codegen_python NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN codegen)
 # nanobind's own sources are not ours to lint, and compile sooner as one file.
 get_target_property(nanobind_library codegen_python LINK_LIBRARIES)
 list(FILTER nanobind_library INCLUDE REGEX ^nanobind)

@@ -115,9 +115,16 @@ Option ScheduleOption() {
   return {"--schedule", "FILE", "Steps to apply before the default rules"};
 }
 
+Option RecordsOption() {
+  return {"--records", "FILE", "The tuning records, if not the user's own; 'off' for none"};
+}
+
 BuildOptions ReadBuildOptions(const CommandLine& line, const Program& program) {
   BuildOptions options;
   options.sizes = IndexSizes(ReadSizes(line, program), program);
+  if (line.Has("--records")) {
+    options.records = line.Value("--records") == "off" ? "" : line.Value("--records");
+  }
   if (line.Has("--schedule")) {
     options.schedules[ChooseFunction(line, FunctionNames(program))] =
         Schedule::Parse(ReadFile(line.Value("--schedule"), kMaxScheduleBytes));

@@ -33,7 +33,8 @@ Option SizeOption();
 std::map<std::string, int64_t> ReadSizes(const CommandLine& line, const Program& program);
 
 Option ScheduleOption();
-// --schedule, and those of --size that `program` can be specialized for.
+Option RecordsOption();
+// --schedule, --records, and those of --size that `program` can be specialized for.
 BuildOptions ReadBuildOptions(const CommandLine& line, const Program& program);
 // Those of `sizes` that `program` can be specialized for.
 std::map<std::string, int64_t> IndexSizes(std::map<std::string, int64_t> sizes,

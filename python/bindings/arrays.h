@@ -2,6 +2,8 @@
 
 // Other libraries' arrays as tensors, and back, without copies.
 
+#include <nanobind/ndarray.h>
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,7 +26,16 @@ std::vector<PyTensor> ToPython(std::vector<Tensor> tensors);
 // A Python or NumPy number, or whatever else converts to one.
 std::optional<Scalar> ToScalar(nb::handle object);
 
-enum class Use : uint8_t { kRead, kWrite, kWriteIfAllowed };
+// With kReadNow, the tensor does not keep the array alive.
+enum class Use : uint8_t { kReadNow, kRead, kWrite, kWriteIfAllowed };
+
+// Throws Error for a type that no tensor holds.
+DataType FromDlpackType(nb::dlpack::dtype dtype);
+bool IsNumpyArray(nb::handle object);
+// Quick views for kReadNow. Each gives a null tensor for an array that needs the general way.
+Tensor BorrowNumpy(nb::handle object);
+// Only of an array whose producer works in the stream of `device`.
+Tensor BorrowCuda(nb::handle object, const std::shared_ptr<Device>& device);
 
 // Takes the arrays of one call.
 class ArrayImporter {
@@ -39,7 +50,7 @@ class ArrayImporter {
   void Finish() const;
 
  private:
-  PyTensor ImportAny(nb::handle array, bool is_written);
+  PyTensor ImportAny(nb::handle array, Use use);
   PyTensor ImportDlpack(nb::handle array, bool is_written);
   PyTensor ImportCuda(nb::handle array, int ordinal, bool is_written);
 

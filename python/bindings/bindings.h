@@ -9,6 +9,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
@@ -45,6 +46,8 @@ void BindModules(nb::module_& m);
 void BindExprs(nb::module_& m);
 void BindCompiler(nb::module_& m);
 void BindBuilder(nb::module_& m);
+void BindModels(nb::module_& m);
 void BindGraphs(nb::module_& m);
+void BindTuning(nb::module_& m);
 
 }  // namespace codegen::python

@@ -8,7 +8,7 @@ namespace codegen::python {
 
 CallArguments::CallArguments(const std::string& function, const std::vector<Parameter>& parameters,
                              std::shared_ptr<Device> device, const nb::tuple& args,
-                             const nb::dict& kwargs)
+                             nb::handle kwargs)
     : parameters_(parameters), importer_(std::move(device)), arguments_(parameters.size()) {
   try {
     if (args.size() > parameters.size()) {
@@ -16,7 +16,8 @@ CallArguments::CallArguments(const std::string& function, const std::vector<Para
                   std::to_string(args.size()));
     }
     for (size_t i = 0; i < args.size(); ++i) Take(i, args[i]);
-    for (const auto [name, value] : kwargs) Take(PositionOf(name), value);
+    if (!kwargs.is_valid()) return;
+    for (const auto [name, value] : nb::borrow<nb::dict>(kwargs)) Take(PositionOf(name), value);
   } catch (const Error& error) {
     throw Error(function + ": " + error.what());
   }
@@ -51,7 +52,7 @@ void CallArguments::Take(size_t i, nb::handle value) {
   if (IsGiven(i)) throw Error("argument '" + parameter.name + "' is given twice");
   if (value.is_none()) return;
   if (parameter.is_buffer) {
-    const Use use = parameter.access == Access::kIn ? Use::kRead : Use::kWrite;
+    const Use use = parameter.access == Access::kIn ? Use::kReadNow : Use::kWrite;
     arguments_[i] = importer_.Import(value, use, "argument", parameter.name).tensor;
   } else if (const std::optional<Scalar> scalar = ToScalar(value)) {
     arguments_[i] = *scalar;

@@ -12,13 +12,14 @@ namespace codegen::python {
 // The arguments of a Python call, matched with a function's parameters.
 class CallArguments {
  public:
-  // `parameters` must outlive this. Throws Error for an argument that fits none of them.
+  // `parameters` must outlive this. `kwargs` is a dict, or null.
+  // Throws Error for an argument that fits none of them.
   CallArguments(const std::string& function, const std::vector<Parameter>& parameters,
-                std::shared_ptr<Device> device, const nb::tuple& args, const nb::dict& kwargs);
+                std::shared_ptr<Device> device, const nb::tuple& args, nb::handle kwargs);
 
   bool is_complete() const { return given_ == parameters_.size(); }
   // With a null tensor for each that was left out.
-  const std::vector<Argument>& in_order() const { return arguments_; }
+  std::vector<Argument>& in_order() { return arguments_; }
   Arguments ByName() const;
   void Finish() const { importer_.Finish(); }
 

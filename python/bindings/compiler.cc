@@ -10,6 +10,7 @@ namespace codegen::python {
 namespace {
 
 using Source = std::variant<Program, LoweredFunc>;
+using Records = std::optional<std::filesystem::path>;
 using Schedules = std::map<std::string, std::string>;
 
 Program ProgramOf(const Source& source) {
@@ -17,9 +18,9 @@ Program ProgramOf(const Source& source) {
   return func != nullptr ? Program{{*func}} : std::get<Program>(source);
 }
 
-BuildOptions OptionsOf(const std::optional<Sizes>& sizes,
-                       const std::optional<Schedules>& schedules) {
-  BuildOptions options = {.sizes = sizes.value_or(Sizes())};
+BuildOptions OptionsOf(const std::optional<Sizes>& sizes, const std::optional<Schedules>& schedules,
+                       const Records& records) {
+  BuildOptions options = {.sizes = sizes.value_or(Sizes()), .records = records};
   for (const auto& [name, steps] : schedules.value_or(Schedules())) {
     options.schedules[name] = Schedule::Parse(steps);
   }
@@ -124,22 +125,25 @@ void BindCompiler(nb::module_& m) {
   m.def(
       "build",
       [](const Source& program, const std::string& target, const std::optional<Sizes>& sizes,
-         const std::optional<Schedules>& schedules) {
-        return Build(ProgramOf(program), target, OptionsOf(sizes, schedules));
+         const std::optional<Schedules>& schedules, const Records& records) {
+        return Build(ProgramOf(program), target, OptionsOf(sizes, schedules, records));
       },
       "program"_a, "target"_a, nb::kw_only(), "sizes"_a = nb::none(), "schedules"_a = nb::none(),
-      WithoutGil(),
+      "records"_a = nb::none(), WithoutGil(),
       "Compiles for a target such as \"llvm\" or \"opengl:stage=fragment\", for all shapes.\n\n"
       "`sizes` are likely values of symbols, which get a variant of their own. `schedules` gives,\n"
-      "by function name, steps such as \"split i 8; vectorize i_in\".");
+      "by function name, steps such as \"split i 8; vectorize i_in\". `records` is the file of\n"
+      "tuning records, if not the user's own, or \"\" for none.");
   m.def(
       "emit",
       [](const Source& program, const std::string& target, const std::optional<Sizes>& sizes,
-         const std::optional<Schedules>& schedules) {
-        return Emit(ProgramOf(program), ResolveTarget(target), OptionsOf(sizes, schedules));
+         const std::optional<Schedules>& schedules, const Records& records) {
+        return Emit(ProgramOf(program), ResolveTarget(target),
+                    OptionsOf(sizes, schedules, records));
       },
       "program"_a, "target"_a, nb::kw_only(), "sizes"_a = nb::none(), "schedules"_a = nb::none(),
-      WithoutGil(), "The source that `build` would generate. It needs no driver.");
+      "records"_a = nb::none(), WithoutGil(),
+      "The source that `build` would generate. It needs no driver.");
   m.def("backends", &BackendNames, WithoutGil(), "The names of the backends, plug-ins' included.");
   m.def("load_plugin", &LoadPlugin, "path"_a, WithoutGil(),
         "Loads a shared library that registers backends. Loading it again does nothing.");

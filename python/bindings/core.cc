@@ -28,5 +28,7 @@ NB_MODULE(_core, m) {
   BindExprs(m);
   BindCompiler(m);
   BindBuilder(m);
+  BindModels(m);
   BindGraphs(m);
+  BindTuning(m);
 }

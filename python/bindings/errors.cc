@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "bindings.h"
-#include "codegen/graph/model.h"
 #include "codegen/interp/interpreter.h"
+#include "codegen/runtime/model.h"
 
 namespace codegen::python {
 namespace {
@@ -20,7 +20,7 @@ const char* ClassNameOf(const Error& error) {
   if (dynamic_cast<const UnsupportedError*>(&error) != nullptr) return "UnsupportedError";
   if (dynamic_cast<const InterpretError*>(&error) != nullptr) return "InterpretError";
   if (dynamic_cast<const SourceError*>(&error) != nullptr) return "SourceError";
-  if (dynamic_cast<const graph::ShapeError*>(&error) != nullptr) return "ShapeError";
+  if (dynamic_cast<const ShapeError*>(&error) != nullptr) return "ShapeError";
   if (dynamic_cast<const InternalError*>(&error) != nullptr) return "InternalError";
   return "Error";
 }

@@ -1,13 +1,12 @@
 #include <utility>
 
-#include "codegen/graph/model.h"
+#include "codegen/graph/compile.h"
 #include "operands.h"
 
 namespace codegen::python {
 namespace {
 
 using graph::Graph;
-using graph::Model;
 using graph::Value;
 
 // Python's `Graph`. A compile reads it without the GIL, so nothing else may touch it meanwhile.
@@ -24,12 +23,13 @@ class PyGraph {
     label_ = label;
   }
 
-  Model Compile(const std::string& target, const graph::CompileOptions& options) {
+  template <typename Compile>
+  auto Lend(const Compile& compile) {
     const Graph& graph = *operator->();
     is_compiling_ = true;
     const std::unique_ptr<bool, void (*)(bool*)> end(&is_compiling_, [](bool* b) { *b = false; });
     const nb::gil_scoped_release release;
-    return graph::Compile(graph, target, options);
+    return compile(graph);
   }
 
  private:
@@ -162,68 +162,52 @@ void BindQueries(nb::class_<PyGraph>& cls) {
 }
 
 using Progress = nb::typed<nb::callable, nb::object(int, int)>;
+using Path = std::filesystem::path;
 
-Model CompileGraph(PyGraph& graph, const std::string& target, bool fuse, bool fold_constants,
-                   bool choose_layouts, const std::optional<Progress>& progress,
-                   const std::optional<std::shared_ptr<Device>>& device) {
-  const auto report = [&](int done, int total) {
+// Holds no reference to `progress`, which may be dropped only with the GIL.
+graph::CompileOptions WithProgress(graph::CompileOptions options,
+                                   const std::optional<Progress>& progress) {
+  options.progress = [&progress](int done, int total) {
     const nb::gil_scoped_acquire acquire;
     // Ctrl-C then ends a long compile.
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     if (progress) (*progress)(done, total);
   };
-  return graph.Compile(target,
-                       {fuse, fold_constants, choose_layouts, device.value_or(nullptr), report});
+  return options;
 }
 
-using Feeds = nb::typed<nb::mapping, nb::str, nb::object>;
-
-template <auto kMethod>
-auto Feed(const Model& model, const Feeds& feeds) {
-  ArrayImporter importer(model.device());
-  std::map<std::string, Tensor> inputs;
-  for (const nb::handle item : feeds.items()) {
-    std::string name;
-    if (!nb::try_cast(item[0], name)) {
-      throw Error(std::string("an input's name is a string, not ") + nb::repr(item[0]).c_str());
-    }
-    inputs[name] = importer.Import(item[1], Use::kRead, "input", name).tensor;
-  }
-  const nb::gil_scoped_release release;
-  auto results = (model.*kMethod)(inputs);
-  importer.Finish();
-  return results;
-}
-
-void BindModel(nb::module_& m) {
-  using graph::MemoryUse;
-  nb::class_<MemoryUse>(m, "MemoryUse", "What a model holds, in bytes.")
-      .def_ro("weights", &MemoryUse::weights)
-      .def_ro("activations", &MemoryUse::activations,
-              "What the plan sets aside for the tensors between kernels.")
-      .def_ro("live_peak", &MemoryUse::live_peak,
-              "The most that those alive at one time take, which no plan can beat.");
-
-  nb::class_<Model>(m, "Model", "A compiled graph. Any thread may run it; runs take turns.")
-      .def_prop_ro("inputs", &Model::inputs, nb::rv_policy::copy)
-      .def_prop_ro("outputs", &Model::outputs, nb::rv_policy::copy)
-      .def_prop_ro("device", &Model::device)
-      .def_prop_ro("program", &Model::program, nb::rv_policy::copy,
-                   "The distinct functions that were built.")
-      .def_prop_ro("call_count", &Model::call_count, "How many calls of them a run makes.")
+void BindCompiling(nb::module_& m) {
+  using graph::CompileOptions;
+  nb::class_<CompileOptions>(m, "CompileOptions")
       .def(
-          "run",
-          [](const Model& self, const Feeds& inputs) {
-            return ToPython(Feed<&Model::Run>(self, inputs));
+          "__init__",
+          [](CompileOptions* self, bool fuse, bool fold_constants, bool choose_layouts,
+             const std::optional<std::shared_ptr<Device>>& device, std::optional<Path> records) {
+            new (self)
+                CompileOptions{fuse, fold_constants,    choose_layouts, device.value_or(nullptr),
+                               {},   std::move(records)};
           },
-          "inputs"_a, "Takes arrays by name, and gives the outputs as new tensors on the device.")
-      .def("profile", &Feed<&Model::Profile>, "inputs"_a, "Runs once, and times each kernel.")
-      .def(
-          "memory",
-          [](const Model& self, const std::optional<std::map<std::string, int64_t>>& sizes) {
-            return sizes ? self.Memory(*sizes) : self.Memory();
-          },
-          "sizes"_a = nb::none(), WithoutGil(), "For these values of the symbols.");
+          "fuse"_a, "fold_constants"_a, "choose_layouts"_a, "device"_a.none(), "records"_a.none())
+      .def_rw("metadata", &CompileOptions::metadata)
+      .def_rw("cache_key", &CompileOptions::cache_key);
+  m.def(
+      "compile_graph",
+      [](PyGraph& self, const std::string& target, const CompileOptions& given,
+         const std::optional<Progress>& progress) {
+        const CompileOptions options = WithProgress(given, progress);
+        return self.Lend(
+            [&](const Graph& graph) { return graph::Compile(graph, target, options); });
+      },
+      "graph"_a, "target"_a, "options"_a, "progress"_a.none());
+  m.def(
+      "compile_graph_to_file",
+      [](PyGraph& self, const std::string& target, const Path& path, const CompileOptions& given,
+         const std::optional<Progress>& progress) {
+        const CompileOptions options = WithProgress(given, progress);
+        self.Lend([&](const Graph& graph) { graph::CompileToFile(graph, target, path, options); });
+      },
+      "graph"_a, "target"_a, "path"_a, "options"_a, "progress"_a.none());
+  m.def("find_compiled", &graph::FindCompiled, "target"_a, "options"_a, WithoutGil());
 }
 
 }  // namespace
@@ -249,14 +233,7 @@ void BindGraphs(nb::module_& m) {
                    "Names the values made from here on, in kernels' names and in errors.");
   BindNodes(cls);
   BindQueries(cls);
-  BindModel(m);
-  m.def(
-      "compile_graph", &CompileGraph, "graph"_a, "target"_a, nb::kw_only(), "fuse"_a = true,
-      "fold_constants"_a = true, "choose_layouts"_a = true, "progress"_a = nb::none(),
-      "device"_a = nb::none(),
-      "Fuses, lays out and builds a graph, for all values of its symbols.\n\n"
-      "Turning an option off gives the same values, more slowly. `progress(done, total)` is\n"
-      "called as functions are built. `device` is where it runs, if not the target's shared one.");
+  BindCompiling(m);
 }
 
 }  // namespace codegen::python

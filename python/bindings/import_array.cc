@@ -22,22 +22,6 @@ std::optional<std::pair<ForeignArray, bool>> Borrow(nb::handle object, bool is_w
   return std::pair(std::move(array), true);
 }
 
-DataType FromDlpackType(nb::dlpack::dtype dtype) {
-  using Code = nb::dlpack::dtype_code;
-  constexpr std::pair<Code, TypeCode> kCodes[] = {{Code::Float, TypeCode::kFloat},
-                                                  {Code::Int, TypeCode::kInt},
-                                                  {Code::UInt, TypeCode::kUInt},
-                                                  {Code::Bfloat, TypeCode::kBFloat},
-                                                  {Code::Bool, TypeCode::kBool}};
-  for (const auto& [theirs, ours] : kCodes) {
-    const DataType type = {ours, dtype.bits, dtype.lanes};
-    if (static_cast<Code>(dtype.code) != theirs) continue;
-    if (std::ranges::find(kTensorTypes, type) != std::end(kTensorTypes)) return type;
-  }
-  throw Error("has a type that no tensor holds (DLPack code " + std::to_string(dtype.code) + ", " +
-              std::to_string(dtype.bits) + " bits)");
-}
-
 bool IsHostMemory(int device_type) {
   return device_type == nb::device::cpu::value || device_type == nb::device::cuda_host::value;
 }
@@ -61,12 +45,6 @@ std::optional<PyTensor> View(nb::handle object, bool is_written,
   if (!cuda) throw Error("is not in the host's memory, and has no __dlpack_device__ for CUDA");
   return {
       {WrapCuda(cuda, data, type, std::move(shape), std::move(strides), array), borrowed->second}};
-}
-
-bool IsNumpyArray(nb::handle object) {
-  static const nb::handle kType =
-      nb::object(nb::module_::import_("numpy").attr("ndarray")).release();
-  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(kType.ptr())) != 0;
 }
 
 PyTensor ImportNumpy(nb::handle array, bool is_written) {
@@ -103,6 +81,22 @@ PyTensor ViewCapsule(nb::handle capsule, bool is_written, const std::shared_ptr<
 
 }  // namespace
 
+DataType FromDlpackType(nb::dlpack::dtype dtype) {
+  using Code = nb::dlpack::dtype_code;
+  constexpr std::pair<Code, TypeCode> kCodes[] = {{Code::Float, TypeCode::kFloat},
+                                                  {Code::Int, TypeCode::kInt},
+                                                  {Code::UInt, TypeCode::kUInt},
+                                                  {Code::Bfloat, TypeCode::kBFloat},
+                                                  {Code::Bool, TypeCode::kBool}};
+  for (const auto& [theirs, ours] : kCodes) {
+    const DataType type = {ours, dtype.bits, dtype.lanes};
+    if (static_cast<Code>(dtype.code) != theirs) continue;
+    if (std::ranges::find(kTensorTypes, type) != std::end(kTensorTypes)) return type;
+  }
+  throw Error("has a type that no tensor holds (DLPack code " + std::to_string(dtype.code) + ", " +
+              std::to_string(dtype.bits) + " bits)");
+}
+
 std::optional<Scalar> ToScalar(nb::handle object) {
   if (PyFloat_Check(object.ptr())) return PyFloat_AsDouble(object.ptr());
   if (PyIndex_Check(object.ptr()) != 0) {
@@ -131,7 +125,7 @@ PyTensor ArrayImporter::Import(nb::handle array, Use use, std::string_view role,
                  reason);
   };
   try {
-    PyTensor tensor = ImportAny(array, use != Use::kRead);
+    PyTensor tensor = ImportAny(array, use);
     if (use == Use::kWrite && tensor.is_read_only) throw Error("is written, but is read-only");
     return tensor;
   } catch (const Error& error) {
@@ -142,11 +136,18 @@ PyTensor ArrayImporter::Import(nb::handle array, Use use, std::string_view role,
   }
 }
 
-PyTensor ArrayImporter::ImportAny(nb::handle array, bool is_written) {
+PyTensor ArrayImporter::ImportAny(nb::handle array, Use use) {
+  const bool is_written = use >= Use::kWrite;
+  if (IsNumpyArray(array)) {
+    Tensor quick = use == Use::kReadNow ? BorrowNumpy(array) : Tensor();
+    return quick ? PyTensor{std::move(quick)} : ImportNumpy(array, is_written);
+  }
   if (PyTensor* own = nullptr; nb::try_cast(array, own, /*convert=*/false) && own != nullptr) {
     return *own;
   }
-  if (IsNumpyArray(array)) return ImportNumpy(array, is_written);
+  if (use == Use::kReadNow && device_) {
+    if (Tensor quick = BorrowCuda(array, device_)) return {std::move(quick)};
+  }
   if (nb::hasattr(array, "__dlpack__")) return ImportDlpack(array, is_written);
   if (nb::hasattr(array, "__array_interface__")) {
     // A NumPy scalar, for one, gives a copy.

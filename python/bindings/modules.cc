@@ -24,36 +24,47 @@ PyFunction LookUp(const Module& module, const std::string& name) {
   return found;
 }
 
-nb::object CallFunction(const PyFunction& self, const nb::args& args, const nb::kwargs& kwargs) {
+nb::object Call(const PyFunction& self, const nb::tuple& args, nb::handle kwargs) {
   const Function& function = self.function;
-  const CallArguments call(function.name(), function.parameters(), self.device, args, kwargs);
-  std::vector<Tensor> results;
+  CallArguments call(function.name(), function.parameters(), self.device, args, kwargs);
   {
     const nb::gil_scoped_release release;
-    if (call.is_complete()) {
-      function.Launch(call.in_order());
-      for (const size_t i : self.written) results.push_back(std::get<Tensor>(call.in_order()[i]));
-    } else {
-      results = function(call.ByName());
-    }
+    function.LaunchAllocating(call.in_order());
     call.Finish();
   }
-  if (results.size() == 1) return nb::cast(PyTensor{std::move(results[0])});
+  const auto take = [&](size_t i) { return std::get<Tensor>(std::move(call.in_order()[i])); };
+  if (self.written.size() == 1) return nb::cast(PyTensor{take(self.written[0])});
+  std::vector<Tensor> results;
+  results.reserve(self.written.size());
+  for (const size_t i : self.written) results.push_back(take(i));
   return ToTuple(ToPython(std::move(results)));
+}
+
+nb::object CallFunction(const PyFunction& self, const nb::args& args, const nb::kwargs& kwargs) {
+  return Call(self, args, kwargs);
+}
+
+// The type's own slot. Going through `__call__` would take a fifth of a small call's time.
+PyObject* CallSlot(PyObject* self, PyObject* args, PyObject* kwargs) noexcept {
+  std::exception_ptr thrown;
+  try {
+    return Call(nb::cast<const PyFunction&>(nb::handle(self)), nb::borrow<nb::tuple>(args), kwargs)
+        .release()
+        .ptr();
+  } catch (...) {
+    thrown = std::current_exception();
+  }
+  // A bound function turns it into Python's.
+  return PyObject_CallNoArgs(nb::cpp_function([&] { std::rethrow_exception(thrown); }).ptr());
 }
 
 std::vector<KernelTime> ProfileFunction(const PyFunction& self, const nb::args& args,
                                         const nb::kwargs& kwargs) {
   const Function& function = self.function;
-  const CallArguments call(function.name(), function.parameters(), self.device, args, kwargs);
+  CallArguments call(function.name(), function.parameters(), self.device, args, kwargs);
   const nb::gil_scoped_release release;
-  std::vector<Argument> arguments = call.in_order();
-  if (!call.is_complete()) {
-    // This first call allocates the outputs that were left out.
-    const std::vector<Tensor> results = function(call.ByName());
-    for (size_t i = 0; i < results.size(); ++i) arguments[self.written[i]] = results[i];
-  }
-  return function.Profile(arguments);
+  if (!call.is_complete()) function.LaunchAllocating(call.in_order());
+  return function.Profile(call.in_order());
 }
 
 std::string Declare(const Parameter& parameter) {
@@ -88,6 +99,7 @@ void BindRecords(nb::module_& m) {
 
   nb::class_<KernelTime>(m, "KernelTime", "One launch of a kernel, on the host's clock.")
       .def_ro("kernel", &KernelTime::kernel)
+      .def_ro("function", &KernelTime::function, "The function that launched it.")
       .def_ro("start_seconds", &KernelTime::start_seconds, "From the start of the call.")
       .def_ro("seconds", &KernelTime::seconds)
       .def("__repr__", [](const KernelTime& self) {
@@ -99,8 +111,8 @@ void BindRecords(nb::module_& m) {
 
 void BindModules(nb::module_& m) {
   BindRecords(m);
-  nb::class_<PyFunction>(m, "Function", "One compiled function. Any thread may call it.")
-      .def_prop_ro("name", [](const PyFunction& self) { return self.function.name(); })
+  nb::class_<PyFunction> function(m, "Function", "One compiled function. Any thread may call it.");
+  function.def_prop_ro("name", [](const PyFunction& self) { return self.function.name(); })
       .def_prop_ro(
           "parameters", [](const PyFunction& self) { return self.function.parameters(); },
           nb::rv_policy::copy)
@@ -120,6 +132,7 @@ void BindModules(nb::module_& m) {
         }
         return "<Function " + self.function.name() + "(" + list + ")>";
       });
+  reinterpret_cast<PyTypeObject*>(function.ptr())->tp_call = CallSlot;
 
   nb::class_<Module>(m, "Module", "Compiled functions, by name.")
       .def("__getitem__", &LookUp, "name"_a, WithoutGil())

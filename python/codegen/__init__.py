@@ -23,6 +23,7 @@ from codegen._core import (
     Parameter,
     Program,
     Tensor,
+    TuneResult,
     backends,
     build,
     cuda_stream,
@@ -44,6 +45,7 @@ from codegen._errors import (
     SourceError,
     UnsupportedError,
 )
+from codegen._tune import tune
 from codegen.builder import FunctionBuilder
 
 __version__: str = vars(_core)["__version__"]
@@ -65,6 +67,7 @@ __all__ = [
     "ShapeError",
     "SourceError",
     "Tensor",
+    "TuneResult",
     "UnsupportedError",
     "__version__",
     "backends",
@@ -81,6 +84,7 @@ __all__ = [
     "load_plugin",
     "parse",
     "parse_file",
+    "tune",
 ]
 
 if TYPE_CHECKING:

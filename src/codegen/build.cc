@@ -1,12 +1,16 @@
 #include "codegen/codegen/build.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "codegen/build_cache.h"
 #include "codegen/codegen/backend.h"
 #include "codegen/direct_module.h"
 #include "codegen/plan/build_input.h"
 #include "codegen/plan/extract.h"
+#include "codegen/records.h"
 #include "runtime/module/impl.h"
+#include "runtime/module/module_file.h"
 #include "transform/pipeline.h"
 
 namespace codegen {
@@ -25,23 +29,42 @@ std::vector<Pass> PassesFor(const Target& target) {
   return passes;
 }
 
-PlannedProgram PlanProgram(const Program& program, const Target& target,
-                           const BuildOptions& options) {
+namespace {
+
+// One for each function.
+std::vector<LoweringOptions> ChooseLowerings(const Program& program, const Target& target,
+                                             const BuildOptions& options) {
   target.Validate();
   CheckBuildInput(program, options);
-  LoweringOptions lowering{PassesFor(target), options.sizes, {}, options.after_pass};
-  ProgramPlanner planner(target);
+  std::vector<LoweringOptions> lowerings;
   for (const LoweredFunc& func : program.functions) {
-    lowering.schedule = ScheduleOf(func, program, options);
-    planner.AddFunction(func, Lower(func, target, lowering));
+    LoweringOptions lowering = {PassesFor(target), options.sizes,
+                                ScheduleOf(func, program, options), options.after_pass};
+    if (!options.schedules.contains(func.name)) {
+      lowering.tuned = TunedVariants(options.records, func, target);
+    }
+    // The variant for the sizes that were asked for comes first, where an observer sees it.
+    std::ranges::stable_partition(lowering.tuned, [&](const TunedVariant& variant) {
+      return std::ranges::includes(options.sizes, variant.sizes);
+    });
+    lowerings.push_back(std::move(lowering));
+  }
+  return lowerings;
+}
+
+PlannedProgram LowerAndPlan(const Program& program, const Target& target,
+                            const std::vector<LoweringOptions>& lowerings) {
+  ProgramPlanner planner(target);
+  for (size_t i = 0; i < lowerings.size(); ++i) {
+    planner.AddFunction(program.functions[i], Lower(program.functions[i], target, lowerings[i]));
   }
   return planner.Finish();
 }
 
-Module Build(const Program& program, const Target& target, const BuildOptions& options) {
+ModulePlan CompileProgram(const Program& program, const Target& target,
+                          const std::vector<LoweringOptions>& lowerings) {
   const Backend& backend = FindBackend(target.spec.backend);
-  if (backend.execute) return MakeDirectModule(program, target, options, backend);
-  auto [plan, kernel_lists] = PlanProgram(program, target, options);
+  auto [plan, kernel_lists] = LowerAndPlan(program, target, lowerings);
   for (const std::vector<Kernel>& kernels : kernel_lists) {
     DeviceCode& code = plan.code.emplace_back();
     if (kernels.empty()) continue;
@@ -49,6 +72,32 @@ Module Build(const Program& program, const Target& target, const BuildOptions& o
     if (backend.compile) backend.compile(code, target);
   }
   Validate(plan);
+  return std::move(plan);
+}
+
+}  // namespace
+
+PlannedProgram PlanProgram(const Program& program, const Target& target,
+                           const BuildOptions& options) {
+  return LowerAndPlan(program, target, ChooseLowerings(program, target, options));
+}
+
+Module Build(const Program& program, const Target& target, const BuildOptions& options) {
+  const Backend& backend = FindBackend(target.spec.backend);
+  if (backend.execute) return MakeDirectModule(program, target, options, backend);
+  const std::vector<LoweringOptions> lowerings = ChooseLowerings(program, target, options);
+  std::optional<CacheEntry> entry;
+  if (!options.after_pass && CacheEntry::For("")) {
+    std::string key = "module ";
+    for (size_t i = 0; i < lowerings.size(); ++i)
+      key += CacheKeyOf(program.functions[i], lowerings[i]);
+    entry = CacheEntryFor(target, key);
+  }
+  if (const std::optional<std::string> cached = entry ? entry->Read() : std::nullopt) {
+    return MakeModule(DecodeModule(*cached));
+  }
+  ModulePlan plan = CompileProgram(program, target, lowerings);
+  if (entry) entry->Write(EncodeModule(plan));
   return MakeModule(std::move(plan));
 }
 

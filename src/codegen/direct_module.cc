@@ -77,7 +77,7 @@ class DirectModule final : public Module::Impl {
     return std::make_shared<DirectModule>(program_, target_, backend_);
   }
 
-  void Save(const std::filesystem::path& /*path*/) const override {
+  const ModulePlan& compiled_plan() const override {
     throw Error(fmt::format("{} compiles nothing, so there is no module to save; keep the .ir file",
                             plan_.target));
   }

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "codegen/build_cache.h"
 #include "codegen/codegen/backend.h"
 #include "codegen/runtime/driver_support.h"
 #include "runtime/drivers.h"
@@ -23,6 +24,7 @@ struct Registry {
   std::recursive_mutex mutex;
   enum { kEmpty, kAddingBuiltins, kReady } stage = kEmpty;
   std::map<std::string, Backend> backends;
+  std::set<std::string> builtins;
   std::set<void (*)()> plugins;
 };
 
@@ -79,6 +81,7 @@ void RegisterBackend(Backend backend) {
     // Making a Target can start a driver, and a program must not pay for those that it never uses.
     if (registry.stage == Registry::kReady) MakeTarget(backend, {name, {}});
     if (backend.driver && !HasDriver(name)) RegisterDriver(name, *backend.driver);
+    if (registry.stage == Registry::kAddingBuiltins) registry.builtins.insert(name);
     registry.backends.emplace(name, std::move(backend));
   });
 }
@@ -90,6 +93,10 @@ const Backend& FindBackend(const std::string& name) {
     throw Error(fmt::format("there is no target '{}'; the targets are: {}", name,
                             fmt::join(BackendNames(), ", ")));
   });
+}
+
+bool IsBuiltinBackend(const std::string& name) {
+  return WithRegistry([&](const Registry& registry) { return registry.builtins.contains(name); });
 }
 
 std::vector<std::string> BackendNames() {

@@ -1,3 +1,5 @@
+#include "codegen/graph/compile.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,11 +9,15 @@
 #include <thread>
 #include <unordered_map>
 
+#include "codegen/build_cache.h"
 #include "codegen/codegen/backend.h"
 #include "codegen/codegen/build.h"
 #include "codegen/ir/text.h"
-#include "graph/executable.h"
+#include "codegen/records.h"
+#include "graph/link.h"
 #include "graph/passes.h"
+#include "runtime/model/model_runner.h"
+#include "runtime/module/impl.h"
 
 namespace codegen::graph {
 namespace {
@@ -28,12 +34,14 @@ void CheckSymbolsAreBound(const Interface& interface) {
   }
 }
 
-Dataflow LowerToCalls(const Graph& graph, const Target& target, const CompileOptions& options) {
+// `folder` computes the large constants. Without one the interpreter does.
+Dataflow LowerToCalls(const Graph& graph, const Target& target, const Target* folder,
+                      const CompileOptions& options) {
   Dataflow flow = graph.impl().flow.Pruned();
   if (options.fuse) flow = InlineViews(flow);
-  if (options.fold_constants) flow = FoldConstants(flow, target);
+  if (options.fold_constants) flow = FoldConstants(flow, folder);
   flow = SeparateOutputs(flow);
-  if (options.fuse && options.choose_layouts) flow = ChooseLayouts(flow);
+  if (options.fuse && options.choose_layouts) flow = ChooseLayouts(flow, target);
   if (options.fuse) flow = InlineViews(flow);
   return Fuse(flow, options.fuse ? MaxSources(target) : 0);
 }
@@ -69,23 +77,26 @@ std::vector<size_t> CollectFunctions(const Dataflow& flow, Program& program) {
 }
 
 // A driver charges for each program, so functions are built in a few batches.
-std::vector<Function> BuildInParallel(const Program& program, const Target& target,
-                                      const std::shared_ptr<Device>& device,
-                                      const std::function<void(int, int)>& progress) {
+std::vector<Module> BuildInParallel(const Program& program, const Target& target,
+                                    const CompileOptions& options) {
   constexpr size_t kFewestBatches = 8;
   constexpr size_t kSmallestBatch = 4;
   const size_t count = program.functions.size();
   const size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
   const size_t batch_size = std::max(count / std::max(cores, kFewestBatches), kSmallestBatch);
   std::vector<std::packaged_task<Module()>> batches;
-  std::vector<std::future<Module>> modules;
+  std::vector<std::future<Module>> futures;
   for (size_t first = 0; first < count; first += batch_size) {
     batches.emplace_back([&, first] {
       const auto all = std::span(program.functions);
       const auto batch = all.subspan(first, std::min(batch_size, count - first));
-      return Build({{batch.begin(), batch.end()}}, target).On(device);
+      Module module = Build({{batch.begin(), batch.end()}}, target, {.records = options.records});
+      if (!options.device) return module;
+      module = module.On(options.device);
+      module.impl().Preload();
+      return module;
     });
-    modules.push_back(batches.back().get_future());
+    futures.push_back(batches.back().get_future());
   }
   std::atomic<size_t> next = 0;
   std::vector<std::jthread> workers(std::min(cores, batches.size()));
@@ -96,87 +107,88 @@ std::vector<Function> BuildInParallel(const Program& program, const Target& targ
     });
   }
 
-  std::vector<Function> functions;
-  for (std::future<Module>& built : modules) {
-    if (progress) progress(static_cast<int>(functions.size()), static_cast<int>(count));
-    const Module module = built.get();
-    for (const std::string& name : module.function_names()) functions.push_back(module[name]);
+  std::vector<Module> modules;
+  for (std::future<Module>& built : futures) {
+    if (options.progress) options.progress(int(modules.size() * batch_size), int(count));
+    modules.push_back(built.get());
   }
-  if (progress) progress(static_cast<int>(count), static_cast<int>(count));
-  return functions;
+  if (options.progress) options.progress(int(count), int(count));
+  return modules;
 }
 
-class Linker {
- public:
-  explicit Linker(Executable& executable) : executable_(executable) {
-    for (const auto& [name, value] : executable.interface.inputs) Add({Slot::Kind::kInput, value});
-  }
+// The modules are on `options.device`, if there is one.
+std::pair<LinkedModel, std::vector<Module>> CompileParts(const Graph& graph, const Target& target,
+                                                         const CompileOptions& options) {
+  const Interface& interface = graph.impl().interface;
+  CheckSymbolsAreBound(interface);
+  const Dataflow flow = LowerToCalls(graph, target, options.device ? &target : nullptr, options);
+  Program program;
+  const std::vector<size_t> calls = CollectFunctions(flow, program);
+  std::vector<Module> modules = BuildInParallel(program, target, options);
 
-  void AddData(const Node& node) {
-    if (node.kind == Node::Kind::kAlias) {
-      Add({Slot::Kind::kAlias, node.result(), slots_.at(node.sources[0])});
-    } else if (node.kind == Node::Kind::kConstant) {
-      const bool is_usable = executable_.device->is_host() && node.constant.is_dense();
-      Add({.kind = Slot::Kind::kWeights,
-           .value = node.result(),
-           .weights = is_usable ? node.constant : node.constant.CopyTo(executable_.device)});
-    }
+  std::vector<Callee> built;
+  for (int32_t i = 0; i < std::ssize(modules); ++i) {
+    for (const std::string& name : modules[i].function_names()) built.push_back({i, name});
   }
+  std::vector<Callee> callees;
+  callees.reserve(calls.size());
+  for (const size_t call : calls) callees.push_back(built[call]);
+  LinkedModel model = Link(interface, flow, callees);
+  model.plan.target = target.spec.ToString();
+  model.plan.ir = Print(program);
+  model.plan.metadata = options.metadata;
+  return {std::move(model), std::move(modules)};
+}
 
-  void AddCall(const Node& node, const Function& function) {
-    Step step = {function, {}, node.fills_results};
-    for (const auto& [source, result, scalar] : node.operands) {
-      Step::Parameter& parameter = step.parameters.emplace_back();
-      if (source) parameter.source = slots_.at(source);
-      if (result) parameter.result = Add({Slot::Kind::kActivation, result});
-      parameter.scalar = scalar;
-    }
-    executable_.steps.push_back(std::move(step));
-  }
-
-  void AddOutput(const std::string& name, const Buffer& value) {
-    const size_t position = slots_.at(value);
-    Slot& slot = executable_.slots[position];
-    (slot.kind == Slot::Kind::kAlias ? executable_.slots[slot.owner] : slot).kind =
-        Slot::Kind::kOutput;
-    executable_.outputs.emplace_back(name, position);
-  }
-
- private:
-  size_t Add(Slot slot) {
-    const size_t position = slots_[slot.value] = executable_.slots.size();
-    executable_.slots.push_back(std::move(slot));
-    return position;
-  }
-
-  Executable& executable_;
-  std::unordered_map<Buffer, size_t> slots_;
-};
+std::optional<CacheEntry> EntryFor(const Target& target, const CompileOptions& options) {
+  if (options.cache_key.empty()) return std::nullopt;
+  const std::string key = fmt::format("model {} {} {} {} {}", options.fuse, options.fold_constants,
+                                      options.choose_layouts,
+                                      DescribeRecords(options.records, target), options.cache_key);
+  return CacheEntryFor(target, key);
+}
 
 }  // namespace
 
-Model Compile(const Graph& graph, std::string_view target_text, const CompileOptions& options) {
+Model Compile(const Graph& graph, std::string_view target_text, const CompileOptions& given) {
   const Target target = ResolveTarget(target_text);
-  Executable executable;
-  executable.interface = graph.impl().interface;
-  CheckSymbolsAreBound(executable.interface);
-  executable.device = options.device ? options.device : OpenDevice(target_text);
-
-  const Dataflow flow = LowerToCalls(graph, target, options);
-  const std::vector<size_t> calls = CollectFunctions(flow, executable.program);
-  const std::vector<Function> functions =
-      BuildInParallel(executable.program, target, executable.device, options.progress);
-
-  Linker linker(executable);
-  for (const Node& node : flow.nodes()) {
-    if (node.kind == Node::Kind::kCall) {
-      linker.AddCall(node, functions[calls[executable.steps.size()]]);
-    } else {
-      linker.AddData(node);
-    }
+  CompileOptions options = given;
+  if (!options.device) options.device = OpenDevice(target_text);
+  const std::optional<CacheEntry> entry = EntryFor(target, options);
+  auto [linked, modules] = CompileParts(graph, target, options);
+  const auto model = std::make_shared<Model::Impl>(std::move(linked.plan), std::move(modules),
+                                                   linked.weights, options.device);
+  if (entry) {
+    int64_t bytes = 0;
+    for (const Tensor& weights : linked.weights) bytes += weights.bytes();
+    entry->Store(bytes, [&](const std::filesystem::path& path) {
+      SaveModel(model->ToFile(), path, Durability::kSurvivesCrash);
+    });
   }
-  for (const auto& [name, value] : flow.outputs) linker.AddOutput(name, value);
-  return MakeModel(std::move(executable));
+  return Model(model);
+}
+
+std::optional<Model> FindCompiled(std::string_view target, const CompileOptions& options) {
+  const std::optional<CacheEntry> entry = EntryFor(ResolveTarget(target), options);
+  const std::optional<std::filesystem::path> path = entry ? entry->Find() : std::nullopt;
+  try {
+    return path ? std::optional(Model::Load(*path, options.device)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void CompileToFile(const Graph& graph, std::string_view target, const std::filesystem::path& path,
+                   const CompileOptions& given) {
+  CompileOptions options = given;
+  options.device = nullptr;
+  auto [linked, modules] = CompileParts(graph, ResolveTarget(target), options);
+  ModelFile file = {std::move(linked.plan), {}, {}};
+  for (const Module& module : modules) file.modules.push_back(module.impl().compiled_plan());
+  for (const Tensor& each : linked.weights) {
+    file.weights.push_back(each.device()->is_host() && each.is_dense() ? each : each.CopyTo());
+  }
+  SaveModel(file, path, Durability::kSurvivesPowerCut);
 }
 
 }  // namespace codegen::graph

@@ -8,6 +8,7 @@
 #include "codegen/ir/make.h"
 #include "codegen/ir/text.h"
 #include "graph/passes.h"
+#include "runtime/strides.h"
 #include "support/float_bits.h"
 
 namespace codegen::graph {
@@ -90,11 +91,6 @@ Scalar ToScalar(const Expr& constant) {
   return constant.type().is_unsigned() ? Scalar(static_cast<uint64_t>(*value)) : Scalar(*value);
 }
 
-Tensor Reshaped(const Tensor& tensor, Shape shape) {
-  return {tensor.device(),     tensor.memory(), tensor.type(), std::move(shape), {},
-          tensor.byte_offset()};
-}
-
 std::vector<Tensor> EvaluateConstants(const Dataflow& flow, const std::vector<Buffer>& values,
                                       const Target* target) {
   Dataflow part;
@@ -110,7 +106,7 @@ std::vector<Tensor> EvaluateConstants(const Dataflow& flow, const std::vector<Bu
   return results;
 }
 
-Dataflow FoldConstants(const Dataflow& flow, const Target& target) {
+Dataflow FoldConstants(const Dataflow& flow, const Target* target) {
   std::vector<Buffer> wanted;
   BufferSet seen;
   const auto want = [&](const Buffer& value) {
@@ -123,7 +119,7 @@ Dataflow FoldConstants(const Dataflow& flow, const Target& target) {
   }
   for (const auto& [name, value] : flow.outputs) want(value);
 
-  const std::vector<Tensor> tensors = EvaluateConstants(flow, wanted, &target);
+  const std::vector<Tensor> tensors = EvaluateConstants(flow, wanted, target);
   Dataflow result = flow.WithoutNodes();
   for (size_t i = 0; i < wanted.size(); ++i) result.Add(MakeConstantNode(wanted[i], tensors[i]));
   for (const Node& node : flow.nodes()) {

@@ -5,11 +5,14 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <tuple>
 #include <unordered_map>
 
 #include "codegen/ir/make.h"
 #include "codegen/ir/visitor.h"
 #include "graph/passes.h"
+#include "graph/weight_panels.h"
+#include "transform/schedule/task_panels.h"
 
 namespace codegen::graph {
 namespace {
@@ -40,7 +43,8 @@ size_t LastLong(const std::vector<Expr>& shape) {
 
 class LayoutChooser : private IRMutator {
  public:
-  explicit LayoutChooser(const Dataflow& flow) : flow_(flow), result_(flow.WithoutNodes()) {
+  LayoutChooser(const Dataflow& flow, const Target& target)
+      : flow_(flow), target_(target), result_(flow.WithoutNodes()) {
     for (const auto& [name, value] : flow.outputs) row_major_.insert(value.get());
     for (const Node& node : flow.nodes()) {
       if (node.kind == Node::Kind::kMap) continue;
@@ -71,6 +75,9 @@ class LayoutChooser : private IRMutator {
     }
     const bool is_moved = innermost != LastLong(value->shape);
     loops_ = {axes[innermost].var};
+    outer_axes_ = axes;
+    outer_axes_.erase(outer_axes_.begin() + static_cast<ptrdiff_t>(innermost));
+    columns_ = is_contraction && WeightsAxis(node) == innermost ? axes[innermost] : Axis();
     const Expr element =
         is_contraction || is_moved ? VisitExpr(node.formula.value) : node.formula.value;
     if (!is_moved) {
@@ -129,7 +136,10 @@ class LayoutChooser : private IRMutator {
     if (is_box && last) fold.axes = MovedLast(std::move(fold.axes), *last);
     const std::vector<Var> outer = loops_;
     for (const Axis& axis : fold.axes) loops_.insert(loops_.end() - 1, axis.var);
+    depth_.insert(depth_.end(), fold.axes.begin(), fold.axes.end());
+    term_bytes_ = std::max(fold.values[0].type().bytes(), fold.values[0].type().is_float() ? 4 : 1);
     fold = VisitFold(fold);
+    depth_.resize(depth_.size() - fold.axes.size());
     loops_ = outer;
     return MakeReduce(std::move(fold));
   }
@@ -137,6 +147,7 @@ class LayoutChooser : private IRMutator {
   // Reads weights from a copy that has them in the order of `loops_`.
   Expr VisitExpr_(const LoadNode* node) override {
     if (!IsWeights(Expr(node)) || !AreLinear(node->indices)) return Expr(node);
+    if (Expr panels = FromPanels(*node)) return panels;
     const std::vector<size_t> order = OrderOfUse(node->indices);
     std::vector<size_t> long_axes = order;
     std::erase_if(long_axes, [&](size_t i) { return AsInt(node->buffer->shape[i]) == 1; });
@@ -153,6 +164,29 @@ class LayoutChooser : private IRMutator {
     return MakeLoad(packed, Permuted(node->indices, order));
   }
 
+  // A CPU would otherwise make this copy in every run. Null if the product has no rows to tile.
+  Expr FromPanels(const LoadNode& load) {
+    const Tensor& weights = flow_.NodeOf(load.buffer).constant;
+    const auto is_rows = [&](const Axis& axis) {
+      return ConstantExtent(axis) != 1 && !Uses(Expr(&load), axis.var);
+    };
+    if (target_.execution != Execution::kTasks || target_.vector_bytes == 0 || !columns_.var ||
+        depth_.empty() || !weights.device()->is_host() ||
+        std::ranges::none_of(outer_axes_, is_rows)) {
+      return {};
+    }
+    const int64_t width = PanelShape::For(target_, term_bytes_, *ConstantExtent(columns_)).width();
+    const auto panels = WeightPanels::For(load, weights, outer_axes_, depth_, columns_, width);
+    if (!panels) return {};
+    Buffer& packed = panels_[{load.buffer.get(), panels->shape, panels->strides, panels->offset,
+                              panels->columns}];
+    if (!packed) {
+      packed = MakeValue(weights.type(), ExtentsOf(panels->shape));
+      result_.Add(MakeConstantNode(packed, panels->Pack(weights)));
+    }
+    return MakeLoad(packed, panels->indices);
+  }
+
   std::vector<size_t> OrderOfUse(const std::vector<Expr>& indices) const {
     std::vector<size_t> order(indices.size());
     std::iota(order.begin(), order.end(), 0);
@@ -165,17 +199,26 @@ class LayoutChooser : private IRMutator {
   }
 
   const Dataflow& flow_;
+  const Target& target_;
   Dataflow result_;
   // The tensors whose memory is seen by more than formulas.
   BufferSet row_major_;
   std::unordered_map<const BufferNode*, size_t> moved_;
   std::map<std::pair<const BufferNode*, std::vector<size_t>>, Buffer> packed_;
+  std::map<std::tuple<const BufferNode*, Shape, Shape, int64_t, int64_t>, Buffer> panels_;
   // The axes of the reduces being visited, and then the result's innermost.
   std::vector<Var> loops_;
+  // Of the map being visited. It has `columns_` if its innermost axis is that of its weights.
+  std::vector<Axis> outer_axes_;
+  Axis columns_;
+  std::vector<Axis> depth_;
+  int term_bytes_ = 1;
 };
 
 }  // namespace
 
-Dataflow ChooseLayouts(const Dataflow& flow) { return LayoutChooser(flow).Run(); }
+Dataflow ChooseLayouts(const Dataflow& flow, const Target& target) {
+  return LayoutChooser(flow, target).Run();
+}
 
 }  // namespace codegen::graph

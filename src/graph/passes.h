@@ -17,15 +17,16 @@ Dataflow SeparateOutputs(const Dataflow& flow);
 // one element.
 Dataflow InlineViews(const Dataflow& flow);
 
-// Computes what depends on neither inputs nor symbols. Large work runs on `target`.
-Dataflow FoldConstants(const Dataflow& flow, const Target& target);
-// The same for these values alone, on the host. Without a target the interpreter does it all.
+// Computes what depends on neither inputs nor symbols. Large work runs on `target`, if any, and
+// the rest in the interpreter.
+Dataflow FoldConstants(const Dataflow& flow, const Target* target);
+// The same for these values alone, on the host.
 std::vector<Tensor> EvaluateConstants(const Dataflow& flow, const std::vector<Buffer>& values,
                                       const Target* target = nullptr);
 
 // Chooses which axis of each tensor runs along memory, and reorders weights to match. It leaves
 // views, for InlineViews to remove.
-Dataflow ChooseLayouts(const Dataflow& flow);
+Dataflow ChooseLayouts(const Dataflow& flow, const Target& target);
 
 // Turns the maps into calls. Unless `max_sources` is 0, a call also computes the maps that it alone
 // needs, for as long as it then reads no more tensors than that.
@@ -36,7 +37,5 @@ int MaxSources(const Target& target);
 Expr LiteralAt(const Tensor& tensor, int64_t position);
 // The number that a constant expression stands for.
 Scalar ToScalar(const Expr& constant);
-// The memory of a dense tensor under another shape.
-Tensor Reshaped(const Tensor& tensor, Shape shape);
 
 }  // namespace codegen::graph

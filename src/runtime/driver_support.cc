@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/disk_cache.h"
+
 namespace codegen {
 namespace {
 
@@ -48,6 +50,17 @@ SharedLibrary::SharedLibrary(std::string file, std::string_view advice, Unload u
   handle_.reset(handle, dlclose);
 }
 
+SharedLibrary SharedLibrary::FirstOf(const std::vector<std::string>& files,
+                                     std::string_view advice) {
+  for (size_t i = 0;; ++i) {
+    try {
+      return {files.at(i), advice};
+    } catch (const Error&) {
+      if (i + 1 == files.size()) throw;
+    }
+  }
+}
+
 void* SharedLibrary::Address(const char* name, bool required) const {
   void* address = dlsym(handle_.get(), name);
   if (address == nullptr && required) throw Error(fmt::format("{} has no {}", file_, name));
@@ -65,6 +78,33 @@ Error BuildFailure(std::string_view compiler, std::string_view log, std::string_
     }
   }
   return Error(message);
+}
+
+Tensor PointerMemory::Wrap(std::shared_ptr<Device> device, void* data, DataType type, Shape shape,
+                           Shape strides, std::shared_ptr<void> owner) {
+  // A view of the same form on the host, never read, says how many bytes this one spans.
+  const size_t bytes = Tensor::Wrap(data, type, shape, strides).memory()->bytes();
+  auto memory =
+      std::make_shared<PointerMemory>(static_cast<std::byte*>(data), bytes, std::move(owner));
+  return {std::move(device), std::move(memory), type, std::move(shape), std::move(strides)};
+}
+
+const void** PointerMemory::AddressesOf(std::span<const KernelArgument> arguments) {
+  thread_local std::vector<const void*> addresses;
+  addresses.clear();
+  for (const KernelArgument& argument : arguments) {
+    addresses.push_back(&argument.bits);
+    if (argument.memory != nullptr) addresses.back() = &Of(*argument.memory);
+  }
+  return addresses.data();
+}
+
+std::string CompileCached(std::string_view key, const std::function<std::string()>& compile) {
+  const std::optional<CacheEntry> entry = CacheEntry::For(fmt::format("binary {}", key));
+  if (std::optional<std::string> binary = entry ? entry->Read() : std::nullopt) return *binary;
+  std::string binary = compile();
+  if (entry) entry->Write(binary);
+  return binary;
 }
 
 }  // namespace codegen

@@ -1,6 +1,7 @@
 #include "runtime/faults.h"
 
 #include <fmt/core.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <utility>
@@ -23,8 +24,15 @@ std::string FaultStatus::Take(Device& device) const {
   return messages_[code - 1];
 }
 
+int ProcessGeneration() {
+  static int generation = 0;
+  [[maybe_unused]] static const int kHandler =
+      pthread_atfork(nullptr, nullptr, [] { ++generation; });
+  return generation;
+}
+
 void RequireSameProcess(const Device& device) {
-  if (device.is_host() || device.state().process == getpid()) return;
+  if (device.is_host() || device.state().generation == ProcessGeneration()) return;
   throw Error(fmt::format("{} cannot be used after a fork", device.info().name));
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <memory>
 #include <mutex>
 #include <set>
@@ -27,6 +25,9 @@ class FaultStatus {
   std::vector<std::string> messages_;
 };
 
+// How many forks lie between the first process and this one.
+int ProcessGeneration();
+
 struct Device::State {
   // Has the next Synchronize look at `status`. Call it after the kernels are enqueued.
   void Watch(const std::shared_ptr<FaultStatus>& status);
@@ -35,7 +36,7 @@ struct Device::State {
   std::vector<std::shared_ptr<FaultStatus>> watched;
   // The backends whose drivers have opened this device. Empty for an adopted one.
   std::set<std::string> backends;
-  pid_t process = getpid();
+  int generation = ProcessGeneration();
 };
 
 // A driver's threads do not survive a fork, and a call that waited for them would hang. So this

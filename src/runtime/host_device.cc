@@ -20,6 +20,22 @@ uint64_t InstalledMemory() {
   return (uint64_t{machine.totalram} + machine.totalswap) * machine.mem_unit;
 }
 
+// In one allocation with its owner, since an aligned one takes longer than a small launch.
+class SmallHostMemory final : public Memory {
+ public:
+  static constexpr size_t kMostBytes = 256;
+
+  explicit SmallHostMemory(size_t bytes) : Memory(bytes) {}
+
+  std::byte* host_data() const override {
+    return room_ + -reinterpret_cast<uintptr_t>(room_) % kAllocationPadding;
+  }
+  Address address() const override { return {nullptr, reinterpret_cast<uintptr_t>(host_data())}; }
+
+ private:
+  mutable std::byte room_[kMostBytes + kAllocationPadding];
+};
+
 class PlainHostDevice final : public HostMemoryDevice {
  public:
   std::unique_ptr<DeviceProgram> Load(const DeviceCode& /*code*/) override {
@@ -35,6 +51,7 @@ const DeviceInfo& HostMemoryDevice::info() const {
 }
 
 std::shared_ptr<Memory> HostMemoryDevice::Allocate(size_t bytes) {
+  if (bytes <= SmallHostMemory::kMostBytes) return std::make_shared<SmallHostMemory>(bytes);
   const bool huge = bytes >= 2 * kHugePageBytes;
   void* data = nullptr;
   if (bytes > HostMemoryDevice::info().max_allocation_bytes ||

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -15,6 +17,17 @@ namespace codegen {
 namespace {
 
 using Extents = std::span<const int64_t>;
+
+bool IsTensorType(DataType type) {
+  // For each code, the widths that it has.
+  static constexpr auto kWidths = [] {
+    std::array<uint8_t, UINT8_MAX + 1> widths = {};
+    for (const DataType each : kTensorTypes) widths[static_cast<int>(each.code)] |= each.bits;
+    return widths;
+  }();
+  return type.lanes == 1 && std::has_single_bit(type.bits) &&
+         (kWidths[static_cast<int>(type.code)] & type.bits) != 0;
+}
 
 bool HasNoElements(Extents shape) {
   return std::find(shape.begin(), shape.end(), 0) != shape.end();
@@ -67,7 +80,7 @@ void CheckShape(DataType type, Extents shape) {
   const auto refuse = [&](std::string_view reason) {
     throw Error(fmt::format("cannot make a tensor {}: {}", DescribeShape(type, shape), reason));
   };
-  if (std::ranges::find(kTensorTypes, type) == std::end(kTensorTypes)) {
+  if (!IsTensorType(type)) {
     refuse("no tensor holds that type");
   }
   if (shape.size() > kMaxRank) refuse(fmt::format("the rank is at most {}", kMaxRank));
@@ -163,6 +176,11 @@ bool Overlap(const Tensor& a, const Tensor& b) {
     }
   }
   return false;
+}
+
+Tensor Reshaped(const Tensor& tensor, Shape shape) {
+  return {tensor.device(),     tensor.memory(), tensor.type(), std::move(shape), {},
+          tensor.byte_offset()};
 }
 
 void CopyElements(const Tensor& to, const Tensor& from) {

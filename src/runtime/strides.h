@@ -47,6 +47,9 @@ bool OverlapsItself(std::span<const int64_t> shape, std::span<const int64_t> str
 // Whether the tensors share a byte. Interleaved views do not.
 bool Overlap(const Tensor& a, const Tensor& b);
 
+// The memory of a dense tensor under another shape.
+Tensor Reshaped(const Tensor& tensor, Shape shape);
+
 // Copies the elements between host tensors of one type and shape that do not overlap.
 void CopyElements(const Tensor& to, const Tensor& from);
 

@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 #include <utility>
@@ -64,6 +65,9 @@ std::optional<std::string> Receive(int socket) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
+  // What a worker builds is built once, and must be what its request says.
+  setenv("CODEGEN_CACHE", "off", /*overwrite=*/1);
+  setenv("CODEGEN_RECORDS", "off", /*overwrite=*/1);
   while (const std::optional<std::string> request = Receive(socket)) {
     std::string reply;
     try {

@@ -73,11 +73,18 @@ std::vector<Pass> LegalizationPasses();
 // Names repeated subexpressions and loads.
 LoweredFunc EliminateCommonSubexpressions(const LoweredFunc& func, const PassContext& context);
 
-// Spells the base of each vector access that is known to be aligned as `q * lanes`.
+// Spells the base of each vector access that is known to be aligned as `q * lanes`, and the
+// index of a known lane of a texel as `q * 4 + lane`.
 LoweredFunc MarkAlignment(const LoweredFunc& func, const PassContext& context);
 
 // Ends each kernel that may still exceed Target::max_loop_trips with a probe that raises a fault if
 // it did. No simplification may follow, which would remove the probe.
 LoweredFunc ProbeLoops(const LoweredFunc& func, const PassContext& context);
+
+// Divides 32-bit indices by run-time extents with a multiplier that the host works out.
+LoweredFunc MultiplyToDivide(const LoweredFunc& func, const PassContext& context);
+
+// Keeps a driver from recognizing integer negations, and chains of integer min or max.
+LoweredFunc HideNegations(const LoweredFunc& func, const PassContext& context);
 
 }  // namespace codegen

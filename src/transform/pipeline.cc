@@ -1,5 +1,7 @@
 #include "transform/pipeline.h"
 
+#include <algorithm>
+
 #include "codegen/ir/make.h"
 #include "ir/analysis.h"
 #include "ir/substitute.h"
@@ -33,22 +35,28 @@ class VariantList {
   VariantList(const Target& target, const LoweringOptions& options)
       : target_(target), options_(options) {}
 
-  // Adds the variants of `func` for the arguments that meet `condition`.
-  void Add(const LoweredFunc& func, const Expr& condition, bool wide_too) {
+  void AddFor(const LoweredFunc& func, const Substitution& known, const Schedule& schedule) {
+    // The parameters' extents still name the symbols, so the values are preconditions as well.
+    LoweredFunc specialized = known.empty() ? func : func.WithBody(Substitute(func.body, known));
+    Expr condition = MakeBool(true);
+    for (const auto& [var, value] : known) {
+      specialized.preconditions.push_back(Eq(var, value));
+      condition = And(condition, Eq(var, value));
+    }
     // On a CPU 64-bit indices are free, so one variant serves every size.
     if (target_.execution == Execution::kTasks && target_.HasType(kI64)) {
-      return AddOne(func, condition, 64);
+      return AddOne(specialized, condition, 64, schedule);
     }
-    AddOne(func, And(condition, NarrowIndexCondition(func)), 32);
+    AddOne(specialized, And(condition, NarrowIndexCondition(specialized)), 32, schedule);
     const bool can_be_wide = target_.HasType(kI64) && target_.fragments == FragmentUse::kNever;
-    if (wide_too && can_be_wide) AddOne(func, condition, 64);
+    if (known.empty() && can_be_wide) AddOne(func, condition, 64, schedule);
   }
 
   std::vector<LoweredVariant> variants;
 
  private:
-  void AddOne(LoweredFunc func, const Expr& condition, int index_bits) {
-    const PassContext context{target_, index_bits, options_.schedule};
+  void AddOne(LoweredFunc func, const Expr& condition, int index_bits, const Schedule& schedule) {
+    const PassContext context{target_, index_bits, schedule};
     for (const Pass& pass : options_.passes) {
       func = pass.run(func, context);
       if (variants.empty() && options_.after_pass) options_.after_pass(pass.name, func);
@@ -87,23 +95,34 @@ std::vector<Pass> StandardPasses() {
   passes.push_back({"cse", EliminateCommonSubexpressions});
   passes.push_back({"align", MarkAlignment});
   passes.push_back({"probe-loops", ProbeLoops});
+  passes.push_back({"multiply-to-divide", MultiplyToDivide});
+  passes.push_back({"hide-negations", HideNegations});
   return passes;
+}
+
+LoweredFunc LowerThrough(std::string_view last_pass, const LoweredFunc& func, const Target& target,
+                         const TunedVariant& variant) {
+  LoweringOptions options;
+  options.passes.erase(std::ranges::find(options.passes, last_pass, &Pass::name) + 1,
+                       options.passes.end());
+  VariantList list(target, options);
+  list.AddFor(func, KnownSizes(func, variant.sizes), variant.schedule);
+  return list.variants[0].func;
 }
 
 std::vector<LoweredVariant> Lower(const LoweredFunc& func, const Target& target,
                                   const LoweringOptions& options) {
   VariantList list(target, options);
-  if (const Substitution known = KnownSizes(func, options.sizes); !known.empty()) {
-    // The parameters' extents still name the symbols, so the values are preconditions as well.
-    LoweredFunc specialized = func.WithBody(Substitute(func.body, known));
-    Expr condition = MakeBool(true);
-    for (const auto& [var, value] : known) {
-      specialized.preconditions.push_back(Eq(var, value));
-      condition = And(condition, Eq(var, value));
-    }
-    list.Add(specialized, condition, /*wide_too=*/false);
+  bool is_covered = false;
+  for (const auto& [sizes, schedule] : options.tuned) {
+    const Substitution known = KnownSizes(func, sizes);
+    list.AddFor(func, known, schedule);
+    if (known.empty()) return std::move(list.variants);
+    is_covered |= std::ranges::includes(options.sizes, sizes);
   }
-  list.Add(func, MakeBool(true), /*wide_too=*/true);
+  const Substitution known = KnownSizes(func, options.sizes);
+  if (!known.empty() && !is_covered) list.AddFor(func, known, options.schedule);
+  list.AddFor(func, {}, options.schedule);
   return std::move(list.variants);
 }
 

@@ -90,11 +90,9 @@ TEST_P(CpuProcessTest, SavedModuleLoadsWithoutACompiler) {
   setenv("CC", "no-such-compiler", 1);
   EXPECT_EQ(SumOfOnes(Module::Load(path), 12345), 12345);
   unsetenv("CC");
-  if (GetParam() == "c") {
-    const std::string command =
-        "'" + (BinaryDir() / "bin/runtime_only_sum").string() + "' '" + path.string() + "'";
-    EXPECT_EQ(std::system(command.c_str()), 0);
-  }
+  const std::string command =
+      "'" + (BinaryDir() / "bin/runtime_only_sum").string() + "' '" + path.string() + "'";
+  EXPECT_EQ(std::system(command.c_str()), 0);
   std::filesystem::remove(path);
 }
 

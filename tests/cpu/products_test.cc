@@ -17,11 +17,14 @@ namespace {
 
 Program Products() { return ParseFile(SourceDir() / "tests/cpu/products.ir"); }
 
-// Empty; each size of tile at an edge; and more than one block of terms.
+// Empty; each size of tile at an edge; more than one block of terms; one row and one column. Up to
+// 18 rows are streamed, and more are packed.
 std::vector<Sizes> ProductSizes() {
   return {{{"m", 0}, {"n", 3}, {"k", 2}},    {{"m", 2}, {"n", 0}, {"k", 2}},
           {{"m", 3}, {"n", 17}, {"k", 0}},   {{"m", 7}, {"n", 65}, {"k", 3}},
-          {{"m", 17}, {"n", 40}, {"k", 17}}, {{"m", 3}, {"n", 51}, {"k", 129}}};
+          {{"m", 17}, {"n", 40}, {"k", 17}}, {{"m", 3}, {"n", 51}, {"k", 129}},
+          {{"m", 19}, {"n", 65}, {"k", 3}},  {{"m", 1}, {"n", 70}, {"k", 18}},
+          {{"m", 20}, {"n", 1}, {"k", 33}}};
 }
 
 std::vector<Sizes> SizesFor(const LoweredFunc& func) {
@@ -40,7 +43,9 @@ TEST_P(CpuProductsTest, TasksOfSeveralPanelsAndBlocksMatchTheInterpreter) {
   const LoweredFunc func = Products()["plain"];
   const Module module = Build(Program{{func}}, GetParam());
   for (const Sizes& sizes :
-       {Sizes{{"m", 9}, {"n", 2100}, {"k", 260}}, Sizes{{"m", 1600}, {"n", 20}, {"k", 1030}}}) {
+       {Sizes{{"m", 9}, {"n", 2100}, {"k", 260}}, Sizes{{"m", 19}, {"n", 2100}, {"k", 260}},
+        Sizes{{"m", 1600}, {"n", 20}, {"k", 1030}}, Sizes{{"m", 1}, {"n", 5001}, {"k", 35}},
+        Sizes{{"m", 5001}, {"n", 1}, {"k", 35}}}) {
     Checker checker(
         func, {.sizes = sizes, .styles = {InputStyle::kSmallIntegers}, .sample_steps = 1 << 20});
     const CheckReport report = checker.Check(module);

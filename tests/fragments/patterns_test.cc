@@ -35,6 +35,23 @@ TEST_P(Patterns, KeepTheirMeaningAsFragmentKernels) {
   Emit(program_, ResolveTarget("opengl:limits=portable,version=300"), {.after_pass = check});
 }
 
+TEST(RowBlocks, OfALargeProductMatchTheInterpreter) {
+  const LoweredFunc func = ParseFunc(R"(
+    func dense(a: f32[m, k], b: f32[k, n], bias: f32[n], out c: f32[m, n]) {
+      parallel i in 0..m, j in 0..n { c[i, j] = bias[j] + reduce add(p in 0..k) { a[i, p] * b[p, j] } }
+    })");
+  for (const std::string& target : FragmentTargets()) {
+    const Module module = Build(Program{{func}}, target);
+    for (const int64_t rows : {512, 517}) {
+      Checker checker(func, {.sizes = {{"m", rows}, {"n", 516}, {"k", 68}},
+                             .styles = {InputStyle::kSmallIntegers},
+                             .sample_steps = 1 << 21});
+      const CheckReport report = checker.Check(module);
+      EXPECT_TRUE(report.passed()) << target << ": " << report.ToString();
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Patterns, testing::Values("layers.ir", "stores.ir"),
                          [](const auto& info) { return std::filesystem::path(info.param).stem(); });
 

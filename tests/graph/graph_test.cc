@@ -89,7 +89,7 @@ TEST(Graph, AVeryDeepChainIsCutIntoFunctionsThatRepeat) {
   for (int i = 0; i < 5000; ++i) x = g.Map({2}, [&](const Expr& j) { return x(j) + 1; });
   g.Output("y", x);
   const Model model = Compile(g, "interp");
-  EXPECT_LE(model.program().functions.size(), 2);
+  EXPECT_LE(Parse(model.ir()).functions.size(), 2);
   EXPECT_THAT(RunOnHost(model, {{"x", TensorOf<int32_t>({0, 7})}})[0], ElementsAre(5000, 5007));
 }
 

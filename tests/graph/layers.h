@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "codegen/graph/model.h"
+#include "codegen/graph/compile.h"
 
 namespace codegen::graph {
 

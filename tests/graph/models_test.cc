@@ -48,7 +48,7 @@ TEST_P(ModelOn, AResidualNetwork) {
   g.Output("y", MatMul(g, flat, g.Constant(SmallNumbers(kF32, {240, 5}))));
   const Model model = Compile(g, GetParam());
   // Three convolutions, the pool and the classifier.
-  EXPECT_EQ(model.call_count(), 5) << Print(model.program());
+  EXPECT_EQ(model.call_count(), 5) << model.ir();
   ExpectAsUnfused(g, model, {{"image", SmallNumbers(kF32, {2, 3, 13, 11})}});
 }
 
@@ -69,8 +69,8 @@ TEST_P(ModelOn, AttentionServesEveryLength) {
   g.Output("y", LayerNorm(g, Add(g, dense(g.Reshape(mixed, {batch, length, 16}), 4), x)));
   const Model model = Compile(g, GetParam());
   // Six products, the softmax and the norm. The three projections are one function.
-  EXPECT_EQ(model.call_count(), 8) << Print(model.program());
-  EXPECT_EQ(model.program().functions.size(), 6);
+  EXPECT_EQ(model.call_count(), 8) << model.ir();
+  EXPECT_EQ(Parse(model.ir()).functions.size(), 6);
   for (const Shape& shape : {Shape{2, 5, 16}, Shape{1, 19, 16}, Shape{3, 1, 16}, Shape{0, 4, 16}}) {
     ExpectAsUnfused(g, model, {{"x", SmallNumbers(kF32, shape)}}, 1e-5);
   }

@@ -140,7 +140,7 @@ TEST(RandomGraphs, FusionFoldingAndLayoutsChangeNoValue) {
   for (uint32_t seed = 0; seed < count && !HasFailure(); ++seed) {
     const RandomGraph random(seed);
     const Model model = Compile(random.graph, "interp", {.fold_constants = seed % 4 != 0});
-    SCOPED_TRACE(testing::Message() << "seed " << seed << "\n" << Print(model.program()));
+    SCOPED_TRACE(testing::Message() << "seed " << seed << "\n" << model.ir());
     ExpectAsUnfused(random.graph, model, random.feeds);
   }
 }

@@ -17,6 +17,8 @@ file(GLOB programs ${PROJECT_SOURCE_DIR}/examples/*.ir)
 file(COPY ${programs} ir/everything.ir DESTINATION ${seeds})
 file(WRITE ${seeds}/target "opencl:storage=image,device=1")
 file(WRITE ${seeds}/schedule "split i 8; vectorize i_in\n")
+file(WRITE ${seeds}/record [[{"default_seconds":2,"device":"cpu","function":"func f(x: i8[n]) {}",]]
+  [["schedule":"set tile_rows 4","seconds":1,"sizes":{"n":1},"target":"c","version":1}]])
 file(WRITE ${seeds}/fill.ir "func f(out y: i16[2, 3]) { for i in 0..2, j in 0..3 { y[i, j] = 7 } }")
 add_custom_command(TARGET readers_fuzzer POST_BUILD WORKING_DIRECTORY ${seeds} VERBATIM
   COMMAND codegen_cli run fill.ir --target interp --out y=fill.npy

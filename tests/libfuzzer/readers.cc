@@ -9,8 +9,10 @@
 #include <cstring>
 #include <iostream>
 #include <string>
+#include <vector>
 
 #include "codegen/ir/text.h"
+#include "codegen/records.h"
 #include "codegen/target/target.h"
 #include "codegen/transform/schedule.h"
 #include "formats/npy.h"
@@ -53,6 +55,8 @@ void ReadEveryWay(const std::string& bytes) {
   ExpectRoundTrip(bytes, Schedule::Parse, [](const Schedule& steps) { return steps.ToString(); });
   ExpectRoundTrip(bytes, cli::DecodeNpy, cli::EncodeNpy);
   ExpectRoundTrip(Resealed(bytes), DecodeModule, EncodeModule);
+  std::vector<std::string> problems;
+  ParseRecords(bytes, problems);
 }
 
 }  // namespace

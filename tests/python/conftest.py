@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+# The user's own cache and records must neither change a result nor be changed.
+os.environ.update(CODEGEN_CACHE="off", CODEGEN_RECORDS="off")
+
 _TARGETS = os.environ.get("CODEGEN_TEST_TARGETS", "llvm opencl opengl").split()
 
 

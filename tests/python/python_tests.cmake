@@ -13,5 +13,6 @@ foreach(folder IN LISTS python_folders)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   # pytest's status is 5 if every file needs a package that is not installed.
   set_tests_properties(python_${folder} PROPERTIES
-    SKIP_RETURN_CODE 5 ENVIRONMENT CODEGEN_TOY_PLUGIN=$<TARGET_FILE:toy_plugin>)
+    SKIP_RETURN_CODE 5 ENVIRONMENT
+    "CODEGEN_TOY_PLUGIN=$<TARGET_FILE:toy_plugin>;CODEGEN_MOODY_PLUGIN=$<TARGET_FILE:moody_plugin>")
 endforeach()

@@ -28,7 +28,7 @@ class ModuleFiles : public TargetTest {
 
   std::string Saved() {
     Build(Parse(kSavedProgram), GetParam()).Save(path_);
-    return ReadFile(path_, kMaxModuleBytes);
+    return ReadFile(path_);
   }
 
   fs::path folder_ = fs::temp_directory_path() / fmt::format("codegen-module-test-{}", getpid());
@@ -52,15 +52,10 @@ TEST_P(ModuleFiles, KeepCodeChecksAndFaults) {
 
 TEST_P(ModuleFiles, RunInAProgramWithoutTheCompiler) {
   Saved();
-  const auto run = [&](const char* name, const char* then = "") {
+  const auto run = [&](const char* name) {
     const fs::path program = BinaryDir() / "bin" / name;
-    return std::system(fmt::format("'{}' '{}' {}", program.string(), path_.string(), then).c_str());
+    return std::system(fmt::format("'{}' '{}'", program.string(), path_.string()).c_str());
   };
-  if (GetParam() == "llvm") {
-    // Its objects are linked by LLVM, which only the compiler's library has.
-    EXPECT_EQ(run("from_c", "2>&1 | grep -q \"no driver for the target 'llvm'\""), 0);
-    return;
-  }
   EXPECT_EQ(run("runtime_alone"), 0);
   EXPECT_EQ(run("from_c"), 0);
 }

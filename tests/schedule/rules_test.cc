@@ -49,6 +49,26 @@ TEST_P(RulesOn, LargeProblemsMatchTheInterpreter) {
   }
 }
 
+// Rows of whole vectors, which a group takes in several rounds.
+TEST_P(RulesOn, LongRowsMatchTheInterpreter) {
+  ExpectMatches(Program{{Patterns()["centred"]}}, GetParam(),
+                {{{"m", 2}, {"n", 4096}}, {{"m", 2}, {"n", 5004}}, {{"m", 1}, {"n", 9001}}});
+}
+
+TEST_P(RulesOn, DivisionByAnExtentIsExact) {
+  constexpr char kDivide[] = R"(
+    func divide(x: u8[d], out quotient: i32[n], out remainder: i32[n]) where d > 0 {
+      parallel i in 0..n {
+        quotient[i] = i32(i * 65521 / d)
+        remainder[i] = i32(i * 65521 % d)
+      }
+    })";
+  std::vector<Sizes> sizes;
+  for (const int64_t d : {1, 2, 3, 7, 641, 65521, 65536, 1000003})
+    sizes.push_back({{"d", d}, {"n", 32000}});
+  ExpectMatches(kDivide, GetParam(), sizes);
+}
+
 TEST_P(RulesOn, KnownSizesAddAVariant) {
   const Sizes known = {{"m", 12}, {"n", 128}, {"k", 16}};
   const Program patterns = Patterns();

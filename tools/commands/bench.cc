@@ -53,6 +53,7 @@ class Bench {
     const Arguments arguments =
         line_.Has("--arg") ? ReadArguments(line_, ParametersOf(func)) : MakeArguments(func, sizes);
     options.sizes = line_.Has("--general") ? Sizes() : IndexSizes(sizes_, program);
+    if (line_.Has("--general")) options.records = "";
     const double seconds = line_.Seconds("--seconds", 1);
 
     std::vector<std::string> targets = line_.Values("--target");
@@ -94,6 +95,7 @@ Command BenchCommand() {
            TargetOption().Repeated(),
            SizeOption(),
            ScheduleOption(),
+           RecordsOption(),
            ArgOption(),
            {"--general", "", "Time the code for any size, not the variant for --size"},
            {"--seconds", "S", "How long to time each target (1)"},

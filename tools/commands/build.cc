@@ -33,7 +33,7 @@ Command BuildCommand() {
   return {"build",
           "Compile ahead of time",
           {FileOption(), FuncOption(), TargetOption(), SizeOption(), ScheduleOption(),
-           Option{"--prefix", "TEXT", "What starts the C name of each function"},
+           RecordsOption(), Option{"--prefix", "TEXT", "What starts the C name of each function"},
            Option{"-o", "OUT", "A .cgm module, or a .c or .o file with a header"}.Required()},
           BuildFile};
 }

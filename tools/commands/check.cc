@@ -194,6 +194,7 @@ Command CheckCommand() {
            TargetOption().Repeated(),
            SizeOption(),
            ScheduleOption(),
+           RecordsOption(),
            ArgOption(),
            {"--seed", "S", "Seeds the generated inputs (1)"},
            {"--whole", "", "Interpret every element of a large run, not a sample"},

@@ -124,6 +124,7 @@ Command EmitCommand() {
            TargetOption(),
            SizeOption(),
            ScheduleOption(),
+           RecordsOption(),
            {"--after", "PASS", "Print the IR after this pass, or after each with 'all'"},
            {"--diff", "", "Print what the pass changed; without --after, what each pass changed"},
            {"-o", "OUT", "Write to a file instead"}},

@@ -10,6 +10,7 @@
   X(RunCommand)             \
   X(CheckCommand)           \
   X(BenchCommand)           \
+  X(TuneCommand)            \
   X(BuildCommand)           \
   X(ConformCommand)         \
   X(FuzzCommand)            \

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "arguments.h"
-#include "codegen/codegen/backend.h"
+#include "codegen/runtime/device.h"
 #include "codegen/support/file.h"
 #include "commands/list.h"
 #include "formats/tensor_file.h"
@@ -20,8 +20,6 @@ using OutputPaths = std::map<std::string, std::string>;
 
 Module LoadModule(const CommandLine& line) {
   if (line.Has("--schedule")) throw UsageError("--schedule needs an .ir file");
-  // Some drivers come with their backends, which register at their first use.
-  BackendNames();
   Module module = Module::Load(line.Value("FILE"));
   if (!line.Has("--target")) return module;
   const TargetSpec built = TargetSpec::Parse(module.target());
@@ -88,7 +86,7 @@ Command RunCommand() {
   return {"run",
           "Run a function on files",
           {Option{"FILE", "FILE", "An .ir file, or a .cgm module"}.Required(), FuncOption(),
-           TargetOption(), ScheduleOption(), ArgOption(),
+           TargetOption(), ScheduleOption(), RecordsOption(), ArgOption(),
            Option{"--out", "NAME=FILE",
                   "Write an output as .npy, .png or .jpg; without this the outputs are printed"}
                .Repeated()},

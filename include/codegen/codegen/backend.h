@@ -52,6 +52,9 @@ struct Backend {
   std::optional<Driver> driver = {};
   // In place of `generate`, for a backend that runs a function as it stands, on host tensors.
   std::function<void(const LoweredFunc&, const Arguments&)> execute = {};
+  // Optional: names whatever outside the Target changes the code, such as a compiler's version. It
+  // is part of the key in the compile cache, which serves built-in backends only.
+  std::function<std::string(const Target&)> toolchain = {};
 };
 
 // Throws Error if the name is taken or the default Target contradicts itself.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +23,9 @@ struct BuildOptions {
   std::map<std::string, Schedule> schedules = {};
   // Sees each function after each pass, in its most specific variant.
   PassObserver after_pass = {};
+  // The file of tuning records, or "" for none. The default is the user's: see docs/tuning.md. Each
+  // record of a function that has no schedule here adds a variant for the record's sizes.
+  std::optional<std::filesystem::path> records = {};
 };
 
 Module Build(const Program& program, const Target& target, const BuildOptions& options = {});

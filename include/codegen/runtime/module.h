@@ -25,6 +25,8 @@ struct KernelTime {
   std::string kernel;
   double start_seconds = 0;
   double seconds = 0;
+  // The function that launched it.
+  std::string function = {};
 };
 
 // JSON for chrome://tracing and Perfetto, with one track for each entry of `tracks`.
@@ -45,6 +47,8 @@ class Function {
   // The same with every parameter given, in order, and nothing looked up by name. `workspace`, if
   // given, is a dense tensor on the device of at least WorkspaceBytes.
   void Launch(std::span<const Argument> arguments, const Tensor& workspace = {}) const;
+  // Launch, but an `out` parameter may be a null tensor, which is replaced by a new one.
+  void LaunchAllocating(std::span<Argument> arguments) const;
   int64_t WorkspaceBytes(std::span<const Argument> arguments) const;
   // Launch, but waits for each kernel and gives its time.
   std::vector<KernelTime> Profile(std::span<const Argument> arguments) const;
@@ -72,7 +76,10 @@ class Module {
 
   // Writes a .cgm file, whole or not at all.
   void Save(const std::filesystem::path& path) const;
+  // A saved Model gives one function, "main", of its inputs and then its outputs.
   static Module Load(const std::filesystem::path& path);
+
+  Impl& impl() const { return *impl_; }
 
  private:
   std::shared_ptr<Impl> impl_;

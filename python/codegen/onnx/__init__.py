@@ -8,7 +8,15 @@ compares a model with onnxruntime.
 """
 
 from codegen.onnx._compare import Comparison, Difference, compare
-from codegen.onnx._model import Model, compile
+from codegen.onnx._model import Model, compile, compile_to_file
 from codegen.onnx._source import TensorInfo
 
-__all__ = ["Comparison", "Difference", "Model", "TensorInfo", "compare", "compile"]
+__all__ = [
+    "Comparison",
+    "Difference",
+    "Model",
+    "TensorInfo",
+    "compare",
+    "compile",
+    "compile_to_file",
+]

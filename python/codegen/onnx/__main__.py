@@ -64,16 +64,16 @@ def _load(file: str) -> Array:
 
 
 def _inputs(arguments: argparse.Namespace) -> dict[str, Array]:
-    source = Source(*read(arguments.model))
+    signature = Source(*read(arguments.model)).signature
     given = {name: _load(file) for name, file in arguments.input}
     sizes = dict(arguments.size)
-    named = {d for x in source.inputs.values() for d in x.shape or () if isinstance(d, str)}
+    named = {d for x in signature.inputs.values() for d in x.shape or () if isinstance(d, str)}
     for name in sizes.keys() - named:
         raise Error(f"the model has no dimension {name!r}; it has {sorted(named)}")
-    for name in given.keys() & source.inputs.keys():
-        pairs = zip(source.inputs[name].shape or (), given[name].shape, strict=False)
+    for name in given.keys() & signature.inputs.keys():
+        pairs = zip(signature.inputs[name].shape or (), given[name].shape, strict=False)
         sizes.update((d, extent) for d, extent in pairs if isinstance(d, str))
-    missing = [x for x in source.inputs.values() if x.name not in given | source.weights]
+    missing = [x for x in signature.required if x.name not in given]
     return given | random_inputs(missing, sizes, abs(arguments.seed))
 
 

@@ -13,7 +13,7 @@ import onnx
 from codegen import Error
 from codegen.onnx import _schemas
 from codegen.onnx._importer import in_order
-from codegen.onnx._model import compile_source
+from codegen.onnx._model import Builder, Model
 from codegen.onnx._source import ModelLike, Source, read
 from codegen.onnx._tensors import Array
 
@@ -109,7 +109,7 @@ def compare(
     makers = {name: _schemas.describe(node) for node in nodes for name in node.output if name}
 
     def differences(variant: onnx.ModelProto) -> Sequence[Difference]:
-        actual = compile_source(Source(variant, path), target).run(inputs)
+        actual = Model(Builder(target), Source(variant, path)).run(inputs)
         expected = _run_onnxruntime(variant, path, inputs)
         return [
             Difference(value.name, makers.get(value.name, "an input"), *_measure(a, b, tolerance))

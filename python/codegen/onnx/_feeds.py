@@ -11,7 +11,7 @@ import codegen
 from codegen import Error, Tensor
 from codegen._ops import dtypes
 from codegen.onnx import _tensors
-from codegen.onnx._source import Source, TensorInfo
+from codegen.onnx._source import Signature, TensorInfo
 from codegen.onnx._tensors import Array
 
 _TYPES = {dtype: type for type, dtype in _tensors.DTYPES.items()}
@@ -60,21 +60,21 @@ def _check(info: TensorInfo, feed: Feed, sizes: dict[str, tuple[int, str]]) -> N
             raise Error(wrong)
 
 
-def check_feeds(source: Source, given: Mapping[str, object]) -> dict[str, Feed]:
+def check_feeds(signature: Signature, given: Mapping[str, object]) -> dict[str, Feed]:
     """The feeds, in the model's order."""
     if not isinstance(given, Mapping):
         raise Error(f"the inputs are a mapping from names to arrays, not a {type(given).__name__}")
-    required = [name for name in source.inputs if name not in source.weights]
+    required = [x.name for x in signature.required]
     for name in given:
-        if name not in source.inputs:
+        if name not in signature.inputs:
             raise Error(f"the model has no input {name!r}; it has {', '.join(map(repr, required))}")
-    missing = [f"{name!r} ({source.inputs[name]})" for name in required if name not in given]
+    missing = [f"{name!r} ({signature.inputs[name]})" for name in required if name not in given]
     if missing:
         raise Error(f"missing input: {', '.join(missing)}")
-    feeds = {name: _feed(name, given[name]) for name in source.inputs if name in given}
+    feeds = {name: _feed(name, given[name]) for name in signature.inputs if name in given}
     sizes: dict[str, tuple[int, str]] = {}
     for name, feed in feeds.items():
-        _check(source.inputs[name], feed, sizes)
+        _check(signature.inputs[name], feed, sizes)
     return feeds
 
 

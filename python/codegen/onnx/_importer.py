@@ -98,7 +98,7 @@ class Importer:
         weights = {name: w for name, w in self._source.weights.items() if name not in inputs}
         self._scope.values.update({name: self._g.constant(w) for name, w in weights.items()})
         self._scope.values.update(inputs)
-        names = [output.name for output in self._source.outputs]
+        names = [output.name for output in self._source.signature.outputs]
         return self._body(self._scope, self._source.nodes, names, is_rounded=False)
 
     def numbers(self, value: Value) -> Array:

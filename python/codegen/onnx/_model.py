@@ -5,19 +5,22 @@ from __future__ import annotations
 import collections
 import contextlib
 import dataclasses
+import json
+import os
 import threading
 import time
 from collections.abc import Callable, Hashable, Mapping
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import codegen
-from codegen import Device, KernelTime, ShapeError, Tensor, graph
+from codegen import Device, Error, KernelTime, ShapeError, Tensor, TuneResult, _core, graph
 from codegen._ops.shapes import Dim, Undecided
 from codegen.graph import Graph, MemoryUse, Value
 from codegen.onnx import _progress
 from codegen.onnx._feeds import Feed, check_feeds
 from codegen.onnx._importer import Importer
-from codegen.onnx._source import ModelLike, Source, TensorInfo, read
+from codegen.onnx._model_file import ModelFile
+from codegen.onnx._source import ModelLike, Signature, Source, TensorInfo, read
 from codegen.onnx._tensors import Array
 
 _T = TypeVar("_T")
@@ -41,31 +44,127 @@ class _Specialization:
     model: graph.Model
 
 
+@dataclasses.dataclass(frozen=True)
+class Builder:
+    target: str
+    fuse: bool = True
+    fold_constants: bool = True
+    choose_layouts: bool = True
+    progress: Callable[[int, int], object] | None = None
+    device: Device | None = None
+    records: str | os.PathLike[str] | None = None
+
+    def options(self, cache_key: str = "", metadata: str = "") -> _core.CompileOptions:
+        options = _core.CompileOptions(
+            self.fuse, self.fold_constants, self.choose_layouts, self.device, self.records
+        )
+        options.cache_key, options.metadata = cache_key, metadata
+        return options
+
+    def build(
+        self, g: Graph, started: float, cache_key: str = "", metadata: str = ""
+    ) -> graph.Model:
+        with _progress.on_terminal(self.target, started) as show:
+            options = self.options(cache_key, metadata)
+            return _core.compile_graph(g, self.target, options, self.progress or show)
+
+
+def _describe(signature: Signature) -> str:
+    """Nothing if a name is not UTF-8, and so not a string."""
+    infos = [[*signature.inputs.values()], signature.outputs]
+    if not all(isinstance(info.name, str) for each in infos for info in each):
+        return ""
+    rows = [[dataclasses.astuple(info) for info in each] for each in infos]
+    return json.dumps([*rows, sorted(signature.optional)])
+
+
+def _signature(description: str) -> Signature:
+    *rows, optional = json.loads(description)
+    inputs, outputs = (
+        [
+            TensorInfo(name, type, None if shape is None else tuple(shape))
+            for name, type, shape in each
+        ]
+        for each in rows
+    )
+    return Signature({x.name: x for x in inputs}, outputs, frozenset(optional))
+
+
+def _add_outputs(g: Graph, signature: Signature, results: list[Value]) -> None:
+    taken = set()
+    for info, value in zip(signature.outputs, results, strict=True):
+        name = str(info.name)
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        g.output(name, value)
+
+
+def import_general(source: Source) -> Graph:
+    """One graph for all sizes of the dynamic dimensions. Raises Undecided if there is none."""
+    g = Graph()
+    symbols: dict[Hashable, Dim] = {}
+    names = set()
+
+    def extent(declared: int | str | None, name: str, axis: int) -> Dim:
+        if isinstance(declared, int):
+            return declared
+        key = declared or (name, axis)
+        if key not in symbols:
+            symbol = declared or f"{name}.{axis}"
+            while symbol in names:
+                symbol += "_"
+            names.add(symbol)
+            symbols[key] = g.symbol(symbol)
+        return symbols[key]
+
+    inputs = {}
+    for x in source.signature.required:
+        if x.type is None or x.shape is None:
+            raise Undecided(f"input {x.name!r} has no declared type or rank")
+        shape = [extent(declared, x.name, axis) for axis, declared in enumerate(x.shape)]
+        inputs[x.name] = g.input(str(x.name), x.type, shape)
+    _add_outputs(g, source.signature, Importer(source, g, None).import_model(inputs))
+    return g
+
+
 class Model:
     """What `compile` gives. Any thread may run it."""
 
-    def __init__(self, source: Source, build: Callable[[Graph, float], graph.Model]) -> None:
-        self._source = source
-        self._build = build
+    def __init__(self, builder: Builder, origin: Source | ModelFile) -> None:
+        self._builder = builder
+        self._origin = origin
         self._lock = threading.Lock()
-        self._compile_count = 0
+        self._compile_count = 1
         self._specializations: collections.deque[_Specialization] = collections.deque(
             maxlen=_MAX_SPECIALIZATIONS
         )
-        # Where each symbol of the general build stands: an input and an axis.
-        self._symbols: dict[str, tuple[str, int]] = {}
-        self._general: graph.Model | None = None
-        with contextlib.suppress(Undecided):
-            self._general = self._compile_general()
+        key = origin.cache_key if isinstance(origin, ModelFile) else ""
+        self._general = _core.find_compiled(builder.target, builder.options(key))
+        if self._general is not None:
+            self._signature = _signature(self._general.metadata)
+            return
+        started, source = time.monotonic(), self._source()
+        self._signature, description = source.signature, _describe(source.signature)
+        if source.is_whole:
+            self._origin = origin
+        try:
+            g = import_general(source)
+        except Undecided:
+            self._compile_count = 0
+            return
+        key = key if source.is_whole and description else ""
+        del source
+        self._general = builder.build(g, started, key, description)
 
     @property
     def inputs(self) -> list[TensorInfo]:
         """The inputs that a run needs. One that has an initializer may be given too."""
-        return [x for x in self._source.inputs.values() if x.name not in self._source.weights]
+        return self._signature.required
 
     @property
     def outputs(self) -> list[TensorInfo]:
-        return list(self._source.outputs)
+        return list(self._signature.outputs)
 
     @property
     def compile_count(self) -> int:
@@ -75,7 +174,7 @@ class Model:
     def run(self, inputs: Mapping[str, object]) -> list[Array]:
         """Takes NumPy arrays or DLPack tensors by name, and gives every output, in order."""
         results = self._dispatch(inputs, lambda model, feeds: model.run(_arrays(feeds)))
-        return [tensor.numpy() for tensor in results[-len(self._source.outputs) :]]
+        return [tensor.numpy() for tensor in results[-len(self._signature.outputs) :]]
 
     def profile(self, inputs: Mapping[str, object]) -> list[KernelTime]:
         """Runs once, and times each kernel."""
@@ -83,55 +182,42 @@ class Model:
 
     def memory(self, inputs: Mapping[str, object]) -> MemoryUse:
         """What a run on these inputs holds on the device."""
+        return self._dispatch(
+            inputs, lambda model, feeds: model.memory(model.sizes(_arrays(feeds)))
+        )
 
-        def measure(model: graph.Model, feeds: _Feeds) -> MemoryUse:
-            symbols = self._symbols if model is self._general else {}
-            return model.memory({s: feeds[name].shape[axis] for s, (name, axis) in symbols.items()})
+    def tune(self, inputs: Mapping[str, object], **options: Any) -> dict[str, TuneResult]:
+        """Tunes the model for these inputs' sizes. The options are those of `codegen.tune`.
 
-        return self._dispatch(inputs, measure)
+        The next `compile` with the same `records` uses what it finds.
+        """
+        options.setdefault("records", self._builder.records)
+        return self._dispatch(
+            inputs, lambda model, feeds: codegen.tune(model, inputs=_arrays(feeds), **options)
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a .cgm file, which `codegen.graph.load` and the runtime library can run."""
+        if self._general is None:
+            raise Error("this model cannot be saved: its inputs decide what must be compiled")
+        self._general.save(path)
+
+    def _source(self) -> Source:
+        if isinstance(self._origin, ModelFile):
+            self._origin = self._origin.read()
+        return self._origin
 
     def _dispatch(
         self, inputs: Mapping[str, object], use: Callable[[graph.Model, _Feeds], _T]
     ) -> _T:
-        feeds = check_feeds(self._source, inputs)
-        if self._general is not None and self._source.weights.keys().isdisjoint(feeds):
+        feeds = check_feeds(self._signature, inputs)
+        if self._general is not None and self._signature.optional.isdisjoint(feeds):
             # With numbers for symbols, the importer gives the result or the precise error.
             with contextlib.suppress(ShapeError):
                 return use(self._general, feeds)
         with self._lock:
             model = self._specialized(feeds)
         return use(model, feeds)
-
-    def _finish(self, g: Graph, results: list[Value], started: float) -> graph.Model:
-        for position, value in enumerate(results):
-            g.output(f"output {position}", value)
-        model = self._build(g, started)
-        self._compile_count += 1
-        return model
-
-    def _compile_general(self) -> graph.Model:
-        g, started = Graph(), time.monotonic()
-        symbols: dict[Hashable, Dim] = {}
-
-        def extent(declared: int | str | None, name: str, axis: int) -> Dim:
-            if isinstance(declared, int):
-                return declared
-            key = declared or (name, axis)
-            if key not in symbols:
-                symbol = declared or f"{name}.{axis}"
-                while symbol in self._symbols:
-                    symbol += "_"
-                self._symbols[symbol] = name, axis
-                symbols[key] = g.symbol(symbol)
-            return symbols[key]
-
-        inputs = {}
-        for x in self.inputs:
-            if x.type is None or x.shape is None:
-                raise Undecided(f"input {x.name!r} has no declared type or rank")
-            shape = [extent(declared, x.name, axis) for axis, declared in enumerate(x.shape)]
-            inputs[x.name] = g.input(str(x.name), x.type, shape)
-        return self._finish(g, Importer(self._source, g, None).import_model(inputs), started)
 
     def _specialized(self, feeds: _Feeds) -> graph.Model:
         signature = tuple((name, feed.type, feed.shape) for name, feed in feeds.items())
@@ -165,8 +251,8 @@ class Model:
                 if value is candidate:
                     return lambda feeds: feeds[name].numpy()
             # The kernels up to this value run on the device, ahead of the model itself.
-            g.output(f"probe {len(probes)}", value)
-            prefix = self._build(g, started)
+            g.output(f"\0probe {len(probes)}", value)
+            prefix = self._builder.build(g, started)
             return lambda feeds: prefix.run(_arrays(feeds))[-1].numpy()
 
         def oracle(value: Value) -> Array:
@@ -175,8 +261,10 @@ class Model:
             probes.append((probe, answer.tobytes()))
             return answer
 
-        results = Importer(self._source, g, oracle).import_model(inputs)
-        return _Specialization(signature, probes, self._finish(g, results, started))
+        _add_outputs(g, self._signature, Importer(self._source(), g, oracle).import_model(inputs))
+        model = self._builder.build(g, started)
+        self._compile_count += 1
+        return _Specialization(signature, probes, model)
 
 
 def compile(
@@ -188,41 +276,29 @@ def compile(
     choose_layouts: bool = True,
     progress: Callable[[int, int], object] | None = None,
     device: Device | None = None,
+    records: str | os.PathLike[str] | None = None,
 ) -> Model:
     """Compiles a model, given as a path, as bytes or as an `onnx.ModelProto`.
 
     One build serves all sizes of the dynamic dimensions. If the values of an input decide a shape,
     the build waits for the first run. Turning an option off gives the same values, more slowly.
     `progress(done, total)` replaces the progress line that a long compile shows on a terminal.
-    `device` is where the model runs, if not the target's shared device.
+    `device` is where the model runs, if not the target's shared device. `records` is as in
+    `codegen.build`. A model that is given as a path is kept whole in the compile cache.
     """
-    return compile_source(
-        Source(*read(model)), target, fuse, fold_constants, choose_layouts, progress, device
-    )
-
-
-def compile_source(
-    source: Source,
-    target: str,
-    fuse: bool = True,
-    fold_constants: bool = True,
-    choose_layouts: bool = True,
-    progress: Callable[[int, int], object] | None = None,
-    device: Device | None = None,
-) -> Model:
-    def build(g: Graph, started: float) -> graph.Model:
-        with _progress.on_terminal(target, started) as show:
-            return graph.compile(
-                g,
-                target,
-                fuse=fuse,
-                fold_constants=fold_constants,
-                choose_layouts=choose_layouts,
-                progress=progress or show,
-                device=device,
-            )
-
     if device is None:
         # A wrong target is reported now, even if the build has to wait.
         codegen.device(target)
-    return Model(source, build)
+    builder = Builder(target, fuse, fold_constants, choose_layouts, progress, device, records)
+    if isinstance(model, str | os.PathLike) and os.path.isfile(model) and os.path.getsize(model):
+        return Model(builder, ModelFile(model))
+    return Model(builder, Source(*read(model)))
+
+
+def compile_to_file(model: ModelLike, target: str, path: str | os.PathLike[str]) -> None:
+    """Compiles for another machine, straight to a .cgm file. It opens no device."""
+    try:
+        g = import_general(Source(*read(model)))
+    except Undecided as reason:
+        raise Error(f"this model cannot be compiled ahead of its inputs: {reason}") from None
+    graph.compile_to_file(g, target, path)

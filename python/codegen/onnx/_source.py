@@ -34,6 +34,18 @@ class TensorInfo:
         return f"{self.type or '?'}[{', '.join(map(str, extents))}]"
 
 
+@dataclasses.dataclass(frozen=True)
+class Signature:
+    inputs: dict[str, TensorInfo]
+    outputs: list[TensorInfo]
+    # The inputs that have an initializer, and so may be left out.
+    optional: frozenset[str]
+
+    @property
+    def required(self) -> list[TensorInfo]:
+        return [x for x in self.inputs.values() if x.name not in self.optional]
+
+
 def _extent(dim: onnx.TensorShapeProto.Dimension) -> int | str | None:
     if dim.HasField("dim_value"):
         return dim.dim_value if dim.dim_value >= 0 else None
@@ -46,15 +58,11 @@ def _info(value: onnx.ValueInfoProto) -> TensorInfo:
     return TensorInfo(value.name, _tensors.TYPES.get(tensor.elem_type), shape)
 
 
-def read(model: ModelLike) -> tuple[onnx.ModelProto, Path | None]:
-    """The model without its external data, and the file that it came from."""
-    path = Path(model).absolute() if isinstance(model, str | os.PathLike) else None
-    name = "the model" if path is None else repr(str(model))
-    if path is not None:
-        try:
-            model = path.read_bytes()
-        except (OSError, ValueError) as error:
-            raise Error(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
+def unreadable(path: object, error: Exception) -> Error:
+    return Error(f"cannot read {str(path)!r}: {getattr(error, 'strerror', error)}")
+
+
+def parse(model: bytes | onnx.ModelProto, name: str = "the model") -> onnx.ModelProto:
     if isinstance(model, bytes):
         try:
             model = onnx.ModelProto.FromString(model)
@@ -65,7 +73,18 @@ def read(model: ModelLike) -> tuple[onnx.ModelProto, Path | None]:
     for part, present in (("graph", model.HasField("graph")), ("opset", model.opset_import)):
         if not present:
             raise Error(f"{name} is cut short, corrupt, or not an ONNX model: it has no {part}")
-    return model, path
+    return model
+
+
+def read(model: ModelLike) -> tuple[onnx.ModelProto, Path | None]:
+    """The model without its external data, and the file that it came from."""
+    if not isinstance(model, str | os.PathLike):
+        return parse(model), None
+    try:
+        contents = Path(model).read_bytes()
+    except (OSError, ValueError) as error:
+        raise unreadable(model, error) from None
+    return parse(contents, repr(str(model))), Path(model).absolute()
 
 
 class Source:
@@ -75,14 +94,17 @@ class Source:
         _support.require_supported(model)
         graph = model.graph
         self.path = path
+        # Whether the model's own file holds all of it.
+        self.is_whole = not _tensors.has_external_data(model)
         self.opsets = _schemas.opsets(model.opset_import)
         self.weights: dict[str, Array] = _tensors.initializers(graph, path)
         # Copies, since any part of a proto keeps all of its memory alive.
         self.nodes = list(onnx.GraphProto(node=graph.node).node)
         self.functions = _schemas.local_functions(onnx.ModelProto(functions=model.functions))
-        self.inputs = {value.name: _info(value) for value in graph.input}
-        self.outputs = [_info(value) for value in graph.output]
-        if len(self.inputs) != len(graph.input):
+        inputs = {value.name: _info(value) for value in graph.input}
+        outputs = [_info(value) for value in graph.output]
+        self.signature = Signature(inputs, outputs, frozenset(inputs.keys() & self.weights.keys()))
+        if len(inputs) != len(graph.input):
             raise Error("two of the model's inputs have one name")
-        if not self.outputs:
+        if not outputs:
             raise Error("the model has no outputs")

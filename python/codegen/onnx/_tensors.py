@@ -114,3 +114,15 @@ def to_array(tensor: TensorProto | onnx.SparseTensorProto, model_path: Path | No
 def initializers(graph: onnx.GraphProto, model_path: Path | None) -> dict[str, Array]:
     dense = {tensor.name: to_array(tensor, model_path) for tensor in graph.initializer}
     return dense | {s.values.name: to_array(s, model_path) for s in graph.sparse_initializer}
+
+
+def has_external_data(message: Any) -> bool:
+    """Whether any tensor in this part of a model keeps its elements in another file."""
+    if isinstance(message, TensorProto):
+        return bool(message.data_location == TensorProto.EXTERNAL)
+    for field, value in message.ListFields():
+        if field.message_type is not None and field.name != "value_info":
+            parts = [value] if hasattr(value, "ListFields") else value
+            if any(map(has_external_data, parts)):
+                return True
+    return False

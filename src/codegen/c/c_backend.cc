@@ -81,7 +81,10 @@ void RegisterCBackend() {
                    .make_target = MakeTarget,
                    .generate = Generate,
                    .compile = Compile,
-                   .passes = CpuPasses()});
+                   .passes = CpuPasses(),
+                   .toolchain = [](const Target& target) {
+                     return CpuOf(target.spec) + DescribeHostCompiler();
+                   }});
 }
 
 }  // namespace codegen

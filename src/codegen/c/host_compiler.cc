@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -84,6 +85,21 @@ bool Run(std::vector<std::string> command, const std::string& log) {
 }
 
 }  // namespace
+
+std::string DescribeHostCompiler() {
+  const char* search_path = std::getenv("PATH");
+  std::string description;
+  for (const std::string& word : CompilerCommand()) {
+    description += " " + word;
+    std::istringstream folders(fmt::format(".:{}", search_path != nullptr ? search_path : ""));
+    for (std::string folder; std::getline(folders, folder, ':');) {
+      struct stat file = {};
+      if (stat((fs::path(folder) / word).c_str(), &file) != 0) continue;
+      description += fmt::format(" {}:{}:{}", file.st_ino, file.st_size, file.st_ctime);
+    }
+  }
+  return description;
+}
 
 std::string CompileSharedObject(const std::string& source, const std::vector<std::string>& flags) {
   const TemporaryDirectory folder;

@@ -66,23 +66,30 @@ void CodeGenGLSL::DeclareStorageBlocks(const Kernel& kernel) {
   std::vector<ParameterAccess> accesses = FindParameterAccesses(kernel);
   std::erase_if(accesses, [](const auto& use) { return use.buffer->storage != Storage::kLinear; });
   FitBlocks(accesses, static_cast<int>(kernel.params.size()), target().max_buffers);
-  std::set<int> written;
-  for (const ParameterAccess& access : accesses) {
-    if (access.writes) written.insert(access.parameter);
-  }
-  // Without `coherent`, a barrier need not show one invocation what another has written.
-  const std::string_view writable = Contains(kernel.body, StmtKind::kBarrier) ? "coherent " : "";
+  const std::set<StorageBlock> blocks = BlocksOf(accesses);
+  const bool has_barrier = Contains(kernel.body, StmtKind::kBarrier);
+  const auto qualifier = [&](int parameter) {
+    const KernelParam& param = kernel.signature.params[parameter];
+    // Mesa takes two blocks for different memory, and keeps a load from one across a store to the
+    // other.
+    const bool has_twin = std::ranges::count(blocks, parameter, &StorageBlock::parameter) > 1;
+    if (param.is_aliased || (has_twin && param.access == Access::kInOut))
+      return "coherent volatile ";
+    const auto writes = [&](const auto& use) { return use.parameter == parameter && use.writes; };
+    if (std::ranges::none_of(accesses, writes)) return "readonly ";
+    // Without `coherent`, a barrier need not show one invocation what another has written.
+    return has_barrier ? "coherent " : "";
+  };
 
   std::map<StorageBlock, std::string> names;
   int previous = -1;
-  for (const StorageBlock& block : BlocksOf(accesses)) {
+  for (const StorageBlock& block : blocks) {
     std::string name = NameOf(kernel.params[block.parameter]);
     if (std::exchange(previous, block.parameter) == block.parameter) {
       name = NewName(name + "_" + PrintType(block.type));
     }
     Declare(name, fmt::format("layout(std430, binding = {}) {}buffer {} {{ {} {}[]; }};",
-                              BindingOf(kernel, block.parameter),
-                              written.contains(block.parameter) ? writable : "readonly ",
+                              BindingOf(kernel, block.parameter), qualifier(block.parameter),
                               NewName(name + "_block"), PrintType(block.type), name));
     names[block] = name;
   }

@@ -4,11 +4,25 @@
 
 #include <fmt/format.h>
 
+#include "ir/analysis.h"
+
 namespace codegen {
 namespace {
 
 InternalError NotLowered(std::string_view what) {
   return InternalError(fmt::format("{} reached the llvm backend", what));
+}
+
+// Whether a loop with this body is the one around a register tile.
+bool KeepsManyVectors(const Stmt& body) {
+  constexpr int kMany = 4;
+  int vectors = 0;
+  ForEachStmt(body, [&](const Stmt& stmt) {
+    const auto* store = stmt.As<StoreNode>();
+    if (store != nullptr && store->buffer->is_variable() && store->buffer->type.is_vector())
+      ++vectors;
+  });
+  return vectors >= kMany && !Contains(body, StmtKind::kFor);
 }
 
 }  // namespace
@@ -196,10 +210,14 @@ void CodeGenLLVM::EmitLoop(const Var& var, const LlvmValue& begin, const LlvmVal
   const std::string loop = out_.NewName(var->name + "_loop");
   const std::string step = out_.NewName(var->name + "_step");
   const std::string done = out_.NewName(var->name + "_done");
+  // LLVM takes all loops to be equally long, and may then spill an accumulator in favour of a
+  // constant that another loop uses.
+  const char* weights =
+      KeepsManyVectors(body) ? R"(, !prof !{!"branch_weights", i32 4000, i32 1})" : "";
   const auto loop_while_below_end = [&](const std::string& value) {
     const std::string more =
         out_.Assign(fmt::format("icmp slt {} {}, {}", index.type, value, end.name), "more");
-    out_.Line(fmt::format("br i1 {}, label {}, label {}", more, loop, done));
+    out_.Line(fmt::format("br i1 {}, label {}, label {}{}", more, loop, done, weights));
   };
   const std::string before = out_.current_block();
   loop_while_below_end(begin.name);

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "codegen/codegen/backend.h"
 #include "codegen/cpu/cpu_passes.h"
 #include "codegen/llvm/codegen_llvm.h"
@@ -31,6 +33,12 @@ void Compile(DeviceCode& code, const Target& target) {
   code.binary = CompileToObject(code.source, Machine::For(target.spec));
 }
 
+std::string Toolchain(const Target& target) {
+  const Machine machine = Machine::For(target.spec);
+  return fmt::format("{} {} {} {}", LlvmVersion(), machine.triple, machine.cpu,
+                     machine.feature_string);
+}
+
 }  // namespace
 
 void RegisterLlvmBackend() {
@@ -39,7 +47,8 @@ void RegisterLlvmBackend() {
                    .make_target = MakeTarget,
                    .generate = Generate,
                    .compile = Compile,
-                   .passes = CpuPasses()});
+                   .passes = CpuPasses(),
+                   .toolchain = Toolchain});
 }
 
 }  // namespace codegen

@@ -1,6 +1,7 @@
 #include "codegen/llvm/machine.h"
 
 #include <fmt/format.h>
+#include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/MC/MCSubtargetInfo.h>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "codegen/support/error.h"
+#include "runtime/cpu/cpu_features.h"
 
 namespace codegen {
 namespace {
@@ -22,14 +24,6 @@ using Subtarget = std::unique_ptr<llvm::MCSubtargetInfo>;
 std::string PlatformOf(const llvm::Triple& triple) {
   return fmt::format("{}-{}", triple.getArchName().str(),
                      llvm::Triple::getOSTypeName(triple.getOS()).str());
-}
-
-// Most of x86's features are for cryptography or for the system, and bind no code of ours.
-bool AffectsKernels(const llvm::Triple& triple, std::string_view feature) {
-  constexpr std::string_view kPrefixes[] = {"sse",   "ssse",   "avx",   "fma",  "f16c", "bmi",
-                                            "lzcnt", "popcnt", "movbe", "gfni", "xop",  "tbm"};
-  return !triple.isX86() ||
-         std::ranges::any_of(kPrefixes, [&](auto p) { return feature.starts_with(p); });
 }
 
 // The processor that distributions assume.
@@ -43,7 +37,9 @@ std::string BaselineCpu(const llvm::Triple& triple) {
 std::vector<std::string> ImpliedFeatures(const llvm::Triple& triple, bool is_host) {
   std::vector<std::string> features;
   if (is_host) {
-    for (const auto& entry : llvm::sys::getHostCPUFeatures()) {
+    // In a virtual machine, asking the processor is slow.
+    static const llvm::StringMap<bool> kHostFeatures = llvm::sys::getHostCPUFeatures();
+    for (const auto& entry : kHostFeatures) {
       features.push_back((entry.second ? "+" : "-") + entry.first().str());
     }
     // Turning a feature off also turns off those that depend on it, so that comes first.
@@ -116,12 +112,10 @@ void InitializeLlvm() {
   }();
 }
 
-std::set<std::string> HostMachineFeatures() {
-  std::set<std::string> features = {PlatformOf(llvm::Triple(llvm::sys::getProcessTriple()))};
-  for (const auto& entry : llvm::sys::getHostCPUFeatures()) {
-    if (entry.second) features.insert(entry.first().str());
-  }
-  return features;
+std::string LlvmVersion() {
+  unsigned parts[3] = {};
+  LLVMGetVersion(&parts[0], &parts[1], &parts[2]);
+  return fmt::format("{}", fmt::join(parts, "."));
 }
 
 Machine Machine::For(const TargetSpec& spec) {
@@ -165,12 +159,8 @@ Machine Machine::For(const TargetSpec& spec) {
   Describe(triple, enabled, machine);
 
   machine.required_features = {PlatformOf(triple)};
-  // Features that the host cannot be asked about are only advice on tuning.
-  const auto detectable = llvm::sys::getHostCPUFeatures();
   for (const std::string& feature : enabled) {
-    if (is_native && detectable.contains(feature) && AffectsKernels(triple, feature)) {
-      machine.required_features.insert(feature);
-    }
+    if (IsKernelFeature(machine.architecture, feature)) machine.required_features.insert(feature);
   }
   return machine;
 }

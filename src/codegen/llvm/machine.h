@@ -25,8 +25,8 @@ struct Machine {
   static Machine For(const TargetSpec& spec);
 };
 
-// The entries of Machine::required_features that this computer has.
-std::set<std::string> HostMachineFeatures();
+// Of the library that is loaded: "19.1.7".
+std::string LlvmVersion();
 
 // Makes LLVM's code generators available. Any thread may call it, and again.
 void InitializeLlvm();

@@ -17,9 +17,14 @@ constexpr int kLocalAlignment = 16;
 }  // namespace
 
 void CodeGenOpenCL::DeclareArray(const Buffer& buffer, int64_t elements) {
-  if (buffer->scope != Scope::kShared) return CodeGenC::DeclareArray(buffer, elements);
-  Line(fmt::format("__local {} {}[{}] __attribute__((aligned({})));", PrintType(buffer->type),
-                   NameOf(buffer), elements, kLocalAlignment));
+  const bool is_half = IsStoredHalf(buffer->type);
+  if (buffer->scope != Scope::kShared && !is_half) return CodeGenC::DeclareArray(buffer, elements);
+  const char* space = buffer->scope == Scope::kShared ? "__local" : "__private";
+  // Without cl_khr_fp16 there are pointers to half, but no arrays of it.
+  const std::string array = is_half ? NewName(NameOf(buffer) + "_bits") : NameOf(buffer);
+  Line(fmt::format("{} {} {}[{}] __attribute__((aligned({})));", space,
+                   PrintType(is_half ? kU16 : buffer->type), array, elements, kLocalAlignment));
+  if (is_half) Line(fmt::format("{0} half* {1} = ({0} half*){2};", space, NameOf(buffer), array));
 }
 
 Code CodeGenOpenCL::GetBufferRef(const Buffer& buffer, const Code& index) {

@@ -170,6 +170,11 @@ Code CodeGenOpenGL::VisitExpr_(const LoadNode* node) {
     throw InternalError("a load of part of a texel reached CodeGenOpenGL");
   }
   if (buffer->storage == Storage::kTexture) {
+    const OpNode* sum = AsOp(node->indices[0], Op::kAdd);
+    const int64_t lane = sum != nullptr ? AsInt(sum->args[1]).value_or(-1) : -1;
+    if (const Expr texel = lane >= 0 && lane < 4 ? ExactQuotient(sum->args[0], 4) : Expr()) {
+      return PrintLane(FetchFolded(buffer, VisitExpr(texel)), static_cast<int>(lane));
+    }
     return first ? FetchFolded(buffer, PrintQuotient(first, 4))
                  : FetchElement(buffer, VisitExpr(node->indices[0]));
   }

@@ -1,4 +1,5 @@
-// The device of the `c` backend, whose binary is a shared object.
+// The devices of the CPU backends. The binary of `c` is a shared object, and that of `llvm` an
+// object.
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -9,8 +10,10 @@
 #include <system_error>
 
 #include "codegen/runtime/driver_support.h"
+#include "runtime/cpu/cpu_features.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/host_cpu.h"
+#include "runtime/cpu/object_loader.h"
 
 namespace codegen {
 namespace {
@@ -51,7 +54,7 @@ class MemoryFile {
 class SharedObject final : public DeviceProgram {
  public:
   // The file is closed at once, so that a process can hold more modules than descriptors.
-  explicit SharedObject(const std::string& binary)
+  explicit SharedObject(std::string_view binary)
       : library_(MemoryFile().Fill(binary), "build the module again on this machine",
                  SharedLibrary::Unload::kWhenDestroyed) {}
 
@@ -63,25 +66,46 @@ class SharedObject final : public DeviceProgram {
   SharedLibrary library_;
 };
 
+using Loader = std::unique_ptr<DeviceProgram>(std::string_view binary);
+
+std::unique_ptr<DeviceProgram> LoadSharedObject(std::string_view binary) {
+  return std::make_unique<SharedObject>(binary);
+}
+
 class CpuDevice final : public HostMemoryDevice {
  public:
+  CpuDevice(DeviceInfo info, Loader* load) : info_(std::move(info)), load_(load) {}
+
   const DeviceInfo& info() const override { return info_; }
   std::unique_ptr<DeviceProgram> Load(const DeviceCode& code) override {
-    return std::make_unique<SharedObject>(code.binary);
+    return load_(code.binary);
   }
 
  private:
-  DeviceInfo info_ = DescribeHostCpu();
+  DeviceInfo info_;
+  Loader* load_;
 };
+
+DeviceInfo DescribeForObjects() {
+  static const std::set<std::string> kFeatures = HostKernelFeatures();
+  DeviceInfo info = DescribeHostCpu();
+  info.features = kFeatures;
+  return info;
+}
+
+Driver CpuDriver(DeviceInfo (*describe)(), Loader* load) {
+  return {.list = [=] { return std::vector{describe()}; },
+          .open = [=](int index) -> std::shared_ptr<Device> {
+            ExpectOnlyCpu(index);
+            return std::make_shared<CpuDevice>(describe(), load);
+          }};
+}
 
 }  // namespace
 
-void RegisterCpuDriver() {
-  RegisterDriver("c", {.list = [] { return std::vector{DescribeHostCpu()}; },
-                       .open = [](int index) -> std::shared_ptr<Device> {
-                         ExpectOnlyCpu(index);
-                         return std::make_shared<CpuDevice>();
-                       }});
+void RegisterCpuDrivers() {
+  RegisterDriver("c", CpuDriver(DescribeHostCpu, LoadSharedObject));
+  RegisterDriver("llvm", CpuDriver(DescribeForObjects, LoadObject));
 }
 
 }  // namespace codegen

@@ -7,6 +7,10 @@
 #include <cfenv>
 #include <vector>
 
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
 #include "codegen/support/error.h"
 #include "runtime/cpu/thread_pool.h"
 
@@ -20,16 +24,26 @@ constexpr int64_t kSharesPerWorker = 4;
 // The host program may flush denormals, round upwards or trap on NaN. Kernels do none of these.
 class DefaultFloatEnvironment {
  public:
+#ifdef __x86_64__
+  // Kernels do not use the x87 unit, whose state takes longer to swap than a small launch does.
+  DefaultFloatEnvironment() { _mm_setcsr(_MM_MASK_MASK); }
+  ~DefaultFloatEnvironment() { _mm_setcsr(saved_); }
+#else
   DefaultFloatEnvironment() {
     std::fegetenv(&saved_);
     std::fesetenv(FE_DFL_ENV);
   }
   ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
+#endif
   DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
   DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
 
  private:
+#ifdef __x86_64__
+  unsigned saved_ = _mm_getcsr();
+#else
   std::fenv_t saved_{};
+#endif
 };
 
 // What a launching thread keeps between launches, so that a launch allocates nothing.

@@ -2,14 +2,17 @@
 
 #include <fmt/core.h>
 #include <pthread.h>
-#include <pthreadpool.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <atomic>
 #include <charconv>
+#include <chrono>
+#include <csignal>
 #include <cstdlib>
+#include <memory>
 #include <string_view>
+#include <system_error>
 #include <thread>
 
 #include "codegen/support/error.h"
@@ -19,12 +22,63 @@ namespace {
 
 constexpr int kMaxThreads = 1024;
 
+// A model is a hundred launches of tens of microseconds each. So a helper stays awake for the next
+// one, but not long enough to take a processor from the host program, and a launch never waits for
+// a helper to wake. General pools do one or the other.
+class Pool {
+ public:
+  void Start(int helpers) {
+    // The program's signals are for its own threads.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    try {
+      for (int i = 0; i < helpers; ++i) std::thread(&Pool::Help, this).detach();
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer helpers will do.
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  void Run(int count, const std::function<void(int)>& work) {
+    if (is_taken_.exchange(true, std::memory_order_acquire)) return work(0);
+    work_ = &work;
+    seats_ = count - 1;
+    seats_.notify_all();
+    work(0);
+    seats_ = 0;
+    while (working_ > 0) std::this_thread::yield();
+    is_taken_.store(false, std::memory_order_release);
+  }
+
+ private:
+  [[noreturn]] void Help() {
+    constexpr std::chrono::microseconds kStayAwake(300);
+    while (true) {
+      const auto bedtime = std::chrono::steady_clock::now() + kStayAwake;
+      while (seats_ == 0 && std::chrono::steady_clock::now() < bedtime) std::this_thread::yield();
+      seats_.wait(0);
+      // In this order, so that a launch that has given out a seat sees who is still at work.
+      ++working_;
+      int seat = seats_;
+      while (seat > 0 && !seats_.compare_exchange_weak(seat, seat - 1)) {
+      }
+      if (seat > 0) (*work_)(seat);
+      --working_;
+    }
+  }
+
+  std::atomic<bool> is_taken_ = false;
+  const std::function<void(int)>* work_ = nullptr;
+  std::atomic<int> seats_ = 0;
+  std::atomic<int> working_ = 0;
+};
+
 // The pool is never destroyed, so that a launch is safe while the process exits.
-std::atomic<pthreadpool_t> shared_pool = nullptr;
+std::atomic<Pool*> shared_pool = nullptr;
 std::atomic<int> thread_count = 0;
 
-// A child of fork has none of the pool's threads, and perhaps a locked copy of its mutex. It may
-// also be given other processors.
+// A child of fork has none of the pool's threads, and may be given other processors.
 [[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
   shared_pool = nullptr;
   thread_count = 0;
@@ -49,14 +103,13 @@ int ChooseThreadCount() {
   return count;
 }
 
-pthreadpool_t SharedPool() {
-  pthreadpool_t pool = shared_pool;
-  if (pool != nullptr) return pool;
-  pthreadpool_t fresh = pthreadpool_create(CpuThreadCount());
-  if (fresh == nullptr) throw Error("cannot start the pool of threads");
-  if (shared_pool.compare_exchange_strong(pool, fresh)) return fresh;
-  pthreadpool_destroy(fresh);
-  return pool;
+Pool& SharedPool() {
+  Pool* pool = shared_pool;
+  if (pool != nullptr) return *pool;
+  auto fresh = std::make_unique<Pool>();
+  if (!shared_pool.compare_exchange_strong(pool, fresh.get())) return *pool;
+  fresh->Start(CpuThreadCount() - 1);
+  return *fresh.release();
 }
 
 }  // namespace
@@ -68,12 +121,7 @@ int CpuThreadCount() {
 
 void RunOnThreads(int count, const std::function<void(int)>& work) {
   if (count == 1) return work(0);
-  auto run = [&](size_t worker) { work(static_cast<int>(worker)); };
-  // Without the flag, idle workers spin for milliseconds on processors that the host program needs.
-  pthreadpool_parallelize_1d(
-      SharedPool(),
-      [](void* context, size_t worker) { (*static_cast<decltype(run)*>(context))(worker); }, &run,
-      count, PTHREADPOOL_FLAG_YIELD_WORKERS);
+  SharedPool().Run(count, work);
 }
 
 }  // namespace codegen

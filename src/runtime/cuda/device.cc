@@ -55,14 +55,9 @@ class CudaKernel final : public DeviceKernel {
 
   void Launch(const std::array<int64_t, 3>& groups,
               std::span<const KernelArgument> arguments) override {
-    std::vector<const void*> addresses;
-    for (const KernelArgument& argument : arguments) {
-      addresses.push_back(&argument.bits);
-      if (argument.memory != nullptr) addresses.back() = &PointerMemory::Of(*argument.memory);
-    }
     const auto [x, y, z] = group_size_;
     queue_.Call(Cu().launch, function_, groups[0], groups[1], groups[2], x, y, z, 0, queue_.stream,
-                addresses.data(), nullptr);
+                PointerMemory::AddressesOf(arguments), nullptr);
   }
 
  private:
@@ -106,38 +101,32 @@ DeviceInfo Describe(int device) {
   Cu().driver_version(&version);
   Cu().device_memory(&bytes, device);
   const int capability = ComputeCapability(device);
-  DeviceInfo info = {
-      name,
-      fmt::format("sm_{}, CUDA {}.{}", capability, version / 1000, version % 1000 / 10),
-      {},
-      bytes};
+  const auto text =
+      fmt::format("sm_{}, CUDA {}.{}", capability, version / 1000, version % 1000 / 10);
+  DeviceInfo info = {name, text, {}, bytes};
   if (capability >= 80) info.features.insert("bf16");
   return info;
 }
 
-class CudaDevice final : public Device {
+class CudaDevice final : public PointerDevice {
  public:
-  explicit CudaDevice(Queue queue) : queue_(queue) {
+  CudaDevice(Queue queue, bool is_adopted) : queue_(queue), is_adopted_(is_adopted) {
     queue_.Call(Cu().current_device, &device_);
     info_ = Describe(device_);
   }
 
-  static const Queue& QueueOf(const Device* device) {
-    if (const auto* own = dynamic_cast<const CudaDevice*>(device)) return own->queue_;
-    throw Error(fmt::format("{} is not a CUDA device", device ? device->info().name : "null"));
+  static CudaDevice& From(const Device* any) { return DeviceAs<CudaDevice>(any, "a CUDA device"); }
+
+  cuda::Stream stream() const { return queue_.stream; }
+  // The owner of an adopted stream orders its other work against ours. Nobody does for our own.
+  void ExpectOtherStreams() {
+    if (is_adopted_) return;
+    pool_.WaitAtRelease([queue = queue_] { queue.Call(Cu().wait_for_context.unchecked); });
   }
 
   const DeviceInfo& info() const override { return info_; }
 
-  std::shared_ptr<Memory> Allocate(size_t bytes) override {
-    Pointer data = nullptr;
-    queue_.Call(Cu().allocate, &data, bytes);
-    return std::make_shared<PointerMemory>(data, bytes, queue_.Own(data, Cu().free));
-  }
-  std::shared_ptr<Memory> Slice(const std::shared_ptr<Memory>& memory, size_t offset,
-                                size_t bytes) override {
-    return std::make_shared<PointerMemory>(PointerMemory::Of(*memory) + offset, bytes, memory);
-  }
+  std::shared_ptr<Memory> Allocate(size_t bytes) override { return pool_.Allocate(bytes); }
 
   void Upload(Memory& to, size_t offset, std::span<const std::byte> from) override {
     queue_.Call(Cu().upload, PointerMemory::Of(to) + offset, from.data(), from.size(),
@@ -157,15 +146,21 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<DeviceProgram> Load(const DeviceCode& code) override {
-    return std::make_unique<CudaProgram>(queue_,
-                                         CompileCuda(code.source, ComputeCapability(device_)));
+    const std::string image = CompileCuda(code.source, ComputeCapability(device_));
+    return std::make_unique<CudaProgram>(queue_, image);
   }
   void Wait() override { queue_.Call(Cu().wait_for_stream, queue_.stream); }
 
  private:
   Queue queue_;
+  bool is_adopted_;
   int device_ = 0;
   DeviceInfo info_;
+  MemoryPool pool_{[queue = queue_](size_t bytes) {
+    Pointer data = nullptr;
+    queue.Call(Cu().allocate, &data, bytes);
+    return queue.Own(data, Cu().free);
+  }};
 };
 
 int DeviceCount() {
@@ -186,7 +181,7 @@ std::shared_ptr<Device> Open(int index) {
   Queue queue;
   Cu().retain_primary_context(&queue.context, index);
   queue.Call(Cu().create_stream, &queue.stream, 0);
-  return std::make_shared<CudaDevice>(queue);
+  return std::make_shared<CudaDevice>(queue, /*is_adopted=*/false);
 }
 
 }  // namespace
@@ -196,23 +191,20 @@ void RegisterCudaDriver() { RegisterDriver("cuda", {List, Open}); }
 std::shared_ptr<Device> AdoptCudaStream(CUstream_st* stream) {
   Queue queue = {nullptr, stream};
   Cu().stream_context(stream, &queue.context);
-  return std::make_shared<CudaDevice>(queue);
+  return std::make_shared<CudaDevice>(queue, /*is_adopted=*/true);
 }
 
 Tensor WrapCudaPointer(const std::shared_ptr<Device>& device, void* data, DataType type,
                        Shape shape, Shape strides, std::shared_ptr<void> owner) {
-  CudaDevice::QueueOf(device.get());
-  // A view of the same form on the host, never read, says how many bytes this one spans.
-  const size_t bytes = Tensor::Wrap(data, type, shape, strides).memory()->bytes();
-  auto memory =
-      std::make_shared<PointerMemory>(static_cast<Pointer>(data), bytes, std::move(owner));
-  return {device, std::move(memory), type, std::move(shape), std::move(strides)};
+  CudaDevice::From(device.get());
+  return PointerMemory::Wrap(device, data, type, std::move(shape), std::move(strides),
+                             std::move(owner));
 }
 
-CUstream_st* CudaStreamOf(const Device& device) { return CudaDevice::QueueOf(&device).stream; }
+CUstream_st* CudaStreamOf(const Device& device) { return CudaDevice::From(&device).stream(); }
 
 void* CudaPointerOf(const Tensor& tensor) {
-  CudaDevice::QueueOf(tensor.device().get());
+  CudaDevice::From(tensor.device().get()).ExpectOtherStreams();
   return PointerMemory::Of(*tensor.memory()) + tensor.byte_offset();
 }
 

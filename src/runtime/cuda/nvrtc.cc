@@ -15,11 +15,7 @@ SharedLibrary OpenNvrtc() {
       "install the CUDA toolkit or the wheel nvidia-cuda-nvrtc-cu12, and name its libnvrtc in "
       "CODEGEN_NVRTC if the loader cannot find it";
   if (const char* path = std::getenv("CODEGEN_NVRTC")) return {path, kAdvice};
-  try {
-    return {"libnvrtc.so.13", kAdvice};
-  } catch (const Error&) {
-    return {"libnvrtc.so.12", kAdvice};
-  }
+  return SharedLibrary::FirstOf({"libnvrtc.so.13", "libnvrtc.so.12"}, kAdvice);
 }
 
 template <typename... Args>
@@ -50,26 +46,34 @@ int NearestArchitecture(const SharedLibrary& nvrtc, int wanted) {
   return std::ranges::max(known);
 }
 
-}  // namespace
-
-std::string CompileCuda(const std::string& source, int compute_capability) {
-  static const SharedLibrary kNvrtc = OpenNvrtc();
-  const int architecture = NearestArchitecture(kNvrtc, compute_capability);
+std::string Compile(const SharedLibrary& nvrtc, const std::string& source, int compute_capability) {
+  const int architecture = NearestArchitecture(nvrtc, compute_capability);
   const bool is_known = architecture == compute_capability;
   const std::string arch = fmt::format("-arch={}_{}", is_known ? "sm" : "compute", architecture);
   // Every fused multiply-add that the IR allows is written out.
   const char* options[] = {arch.c_str(), "-std=c++17", "-fmad=false", "-w"};
 
   void* program = nullptr;
-  Call(kNvrtc, "nvrtcCreateProgram", &program, source.c_str(), "kernels.cu", 0, nullptr, nullptr);
-  const std::shared_ptr<void*> owner(&program, kNvrtc.Get<int(void**)>("nvrtcDestroyProgram"));
+  Call(nvrtc, "nvrtcCreateProgram", &program, source.c_str(), "kernels.cu", 0, nullptr, nullptr);
+  const std::shared_ptr<void*> owner(&program, nvrtc.Get<int(void**)>("nvrtcDestroyProgram"));
   try {
-    Call(kNvrtc, "nvrtcCompileProgram", program, static_cast<int>(std::size(options)), options);
+    Call(nvrtc, "nvrtcCompileProgram", program, static_cast<int>(std::size(options)), options);
   } catch (const Error& error) {
-    throw BuildFailure("NVRTC", error.what() + ("\n" + Output(kNvrtc, program, "ProgramLog")),
+    throw BuildFailure("NVRTC", error.what() + ("\n" + Output(nvrtc, program, "ProgramLog")),
                        source);
   }
-  return Output(kNvrtc, program, is_known ? "CUBIN" : "PTX");
+  return Output(nvrtc, program, is_known ? "CUBIN" : "PTX");
+}
+
+}  // namespace
+
+std::string CompileCuda(const std::string& source, int compute_capability) {
+  static const SharedLibrary kNvrtc = OpenNvrtc();
+  int version[2] = {};
+  Call(kNvrtc, "nvrtcVersion", &version[0], &version[1]);
+  const auto key =
+      fmt::format("NVRTC {}.{} {} {}", version[0], version[1], compute_capability, source);
+  return CompileCached(key, [&] { return Compile(kNvrtc, source, compute_capability); });
 }
 
 }  // namespace codegen

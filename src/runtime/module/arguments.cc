@@ -32,6 +32,7 @@ std::string ParameterNames(const FunctionPlan& plan) {
 Shape EvaluateAll(const FunctionPlan& plan, CallFrame& frame, const std::vector<ExprId>& ids) {
   const PlanEvaluator evaluator(plan, frame.slots);
   Shape values;
+  values.reserve(ids.size());
   for (const ExprId id : ids) values.push_back(evaluator.Integer(id));
   return values;
 }
@@ -224,20 +225,22 @@ void FailCall(const FunctionPlan& plan, std::string_view message) {
   throw Error(fmt::format("{}: {}", plan.name, message));
 }
 
-void GatherArguments(const FunctionPlan& plan, const Arguments& arguments, CallFrame& frame) {
-  size_t found = 0;
-  for (const Parameter& parameter : plan.parameters) {
-    const auto argument = arguments.find(parameter.name);
-    frame.arguments.push_back(argument == arguments.end() ? nullptr : &argument->second);
-    if (argument != arguments.end()) ++found;
-  }
-  if (found == arguments.size()) return;
+std::vector<Argument> OrderArguments(const FunctionPlan& plan, const Arguments& arguments) {
+  std::vector<Argument> in_order(plan.parameters.size());
   for (const auto& [name, argument] : arguments) {
-    if (std::ranges::find(plan.parameters, name, &Parameter::name) == plan.parameters.end()) {
+    const auto parameter = std::ranges::find(plan.parameters, name, &Parameter::name);
+    if (parameter == plan.parameters.end()) {
       FailCall(plan, fmt::format("there is no parameter '{}'; the parameters are: {}", name,
                                  ParameterNames(plan)));
     }
+    const auto* tensor = std::get_if<Tensor>(&argument);
+    if (tensor != nullptr && !*tensor) {
+      FailCall(plan, fmt::format("argument '{}' must be {}, but is a null tensor", name,
+                                 Declaration(*parameter)));
+    }
+    in_order[parameter - plan.parameters.begin()] = argument;
   }
+  return in_order;
 }
 
 void GatherArguments(const FunctionPlan& plan, std::span<const Argument> arguments,

@@ -13,8 +13,9 @@ namespace codegen {
 // Throws Error("function: message").
 [[noreturn]] void FailCall(const FunctionPlan& plan, std::string_view message);
 
-// Puts the arguments into the frame in the parameters' order.
-void GatherArguments(const FunctionPlan& plan, const Arguments& arguments, CallFrame& frame);
+// In the parameters' order, with a null tensor for each that is left out.
+std::vector<Argument> OrderArguments(const FunctionPlan& plan, const Arguments& arguments);
+// Points the frame at the arguments.
 void GatherArguments(const FunctionPlan& plan, std::span<const Argument> arguments,
                      CallFrame& frame);
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "codegen/runtime/device.h"
@@ -21,6 +22,12 @@ struct BufferUse {
   Memory* memory = nullptr;
 };
 
+struct PlannedLaunch {
+  // In VariantPlan::calls.
+  int call = 0;
+  std::array<int64_t, 3> groups = {};
+};
+
 // The state of one call. Frames are pooled, so that a later call allocates nothing.
 struct CallFrame {
   // By parameter. Null for an output that is yet to be allocated.
@@ -34,13 +41,18 @@ struct CallFrame {
   // By symbol: the parameter that bound it, or -1.
   std::vector<int> binders;
 
+  // The last rehearsal: its function, its parameters and symbols, and all that followed from those.
+  const void* rehearsed_function = nullptr;
+  std::vector<uint64_t> rehearsed_values;
   size_t variant = 0;
   // Numbered as CallArgument::buffer.
   std::vector<BufferUse> buffers;
   // By KernelCall: whether this call launches it.
   std::vector<bool> launched;
-  std::vector<KernelArgument> kernel_arguments;
   bool can_fault = false;
+  // The launches in order, if they are few enough to be kept, and their arguments end to end.
+  std::optional<std::vector<PlannedLaunch>> launches;
+  std::vector<KernelArgument> kernel_arguments;
 
   // These two last from call to call.
   std::vector<std::shared_ptr<Memory>> workspace;

@@ -13,7 +13,6 @@ void Prepare(Function::Impl& function, CallFrame& frame) {
   const FunctionPlan& plan = function.plan();
   try {
     BindArguments(plan, *function.device(), frame);
-    frame.can_fault = false;
     function.Prepare(frame);
   } catch (const IndexOverflow& overflow) {
     FailCall(plan, overflow.what() + DescribeValues(plan, frame));
@@ -59,28 +58,36 @@ const std::string& Function::name() const { return impl_->plan().name; }
 const std::vector<Parameter>& Function::parameters() const { return impl_->plan().parameters; }
 
 std::vector<Tensor> Function::operator()(const Arguments& arguments) const {
-  const FunctionPlan& plan = impl_->plan();
-  const FramePool::Lease lease(impl_->frames());
-  CallFrame& frame = *lease;
-  GatherArguments(plan, arguments, frame);
-  Prepare(*impl_, frame);
-
-  std::vector<Argument> allocated(plan.parameters.size());
+  std::vector<Argument> in_order = OrderArguments(impl_->plan(), arguments);
+  LaunchAllocating(in_order);
   std::vector<Tensor> results;
-  for (size_t i = 0; i < plan.parameters.size(); ++i) {
-    if (frame.arguments[i] == nullptr) {
-      allocated[i] = AllocateOutput(plan, impl_->device(), frame, i);
-      frame.arguments[i] = &allocated[i];
-    }
-    const Parameter& parameter = plan.parameters[i];
-    if (parameter.is_buffer && parameter.access != Access::kIn) results.push_back(frame.tensor(i));
+  for (size_t i = 0; i < in_order.size(); ++i) {
+    const Parameter& parameter = parameters()[i];
+    if (!parameter.is_buffer || parameter.access == Access::kIn) continue;
+    results.push_back(std::get<Tensor>(std::move(in_order[i])));
   }
-  Run(*impl_, frame, {});
   return results;
 }
 
 void Function::Launch(std::span<const Argument> arguments, const Tensor& workspace) const {
   LaunchInOrder(*impl_, arguments, {.workspace = workspace ? &workspace : nullptr});
+}
+
+void Function::LaunchAllocating(std::span<Argument> arguments) const {
+  const FunctionPlan& plan = impl_->plan();
+  const FramePool::Lease lease(impl_->frames());
+  CallFrame& frame = *lease;
+  GatherArguments(plan, arguments, frame);
+  for (const Argument*& argument : frame.arguments) {
+    const auto* tensor = std::get_if<Tensor>(argument);
+    if (tensor != nullptr && !*tensor) argument = nullptr;
+  }
+  Prepare(*impl_, frame);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (frame.arguments[i] != nullptr) continue;
+    frame.arguments[i] = &(arguments[i] = AllocateOutput(plan, impl_->device(), frame, i));
+  }
+  Run(*impl_, frame, {});
 }
 
 int64_t Function::WorkspaceBytes(std::span<const Argument> arguments) const {

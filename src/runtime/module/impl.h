@@ -43,7 +43,11 @@ class Module::Impl {
   // In the order of plan().functions. It lives as long as the module.
   virtual Function::Impl& function(size_t index) = 0;
   virtual std::shared_ptr<Impl> On(std::shared_ptr<Device> device) const = 0;
-  virtual void Save(const std::filesystem::path& path) const = 0;
+  // The plan, with all of the code. Throws Error if the target compiles nothing.
+  virtual const ModulePlan& compiled_plan() const { return plan(); }
+  virtual void Save(const std::filesystem::path& path) const;
+  // Has the driver compile now what most calls need, if it compiles whole programs.
+  virtual void Preload() {}
 };
 
 // The module that runs a valid plan.

@@ -44,14 +44,25 @@ const std::shared_ptr<Device>& LoadedCode::device() {
 
 void LoadedCode::LoadKernel(size_t code, const KernelSignature& signature, KernelHandle& handle) {
   if (handle != nullptr) return;
-  Device& target_device = *device();
+  device();
   const std::lock_guard lock(mutex_);
   if (handle != nullptr) return;
+  handle = kernels_.emplace_back(Program(code).GetKernel(signature)).get();
+}
+
+void LoadedCode::Preload() {
+  if (plan_->code[0].source.empty() || !plan_->code[0].kernel_sources.empty()) return;
+  device();
+  const std::lock_guard lock(mutex_);
+  Program(0);
+}
+
+DeviceProgram& LoadedCode::Program(size_t code) {
   if (!programs_[code]) {
-    RequireFeatures(target_device, plan_->code[code]);
-    programs_[code] = target_device.Load(plan_->code[code]);
+    RequireFeatures(*device_, plan_->code[code]);
+    programs_[code] = device_->Load(plan_->code[code]);
   }
-  handle = kernels_.emplace_back(programs_[code]->GetKernel(signature)).get();
+  return *programs_[code];
 }
 
 void LoadedCode::RequireFeatures(const Device& device, const DeviceCode& code) const {

@@ -22,8 +22,11 @@ class LoadedCode {
   const std::shared_ptr<Device>& device();
   // Fills `handle` if it is empty.
   void LoadKernel(size_t code, const KernelSignature& signature, KernelHandle& handle);
+  void Preload();
 
  private:
+  // Needs the lock and an open device.
+  DeviceProgram& Program(size_t code);
   void RequireFeatures(const Device& device, const DeviceCode& code) const;
 
   std::shared_ptr<const ModulePlan> plan_;

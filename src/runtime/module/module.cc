@@ -7,6 +7,7 @@
 
 #include "codegen/support/error.h"
 #include "codegen/support/file.h"
+#include "runtime/model/model_runner.h"
 #include "runtime/module/impl.h"
 #include "runtime/module/module_file.h"
 #include "runtime/module/plan_runner.h"
@@ -29,9 +30,7 @@ class CompiledModule final : public Module::Impl {
   std::shared_ptr<Impl> On(std::shared_ptr<Device> device) const override {
     return std::make_shared<CompiledModule>(code_.plan(), std::move(device));
   }
-  void Save(const std::filesystem::path& path) const override {
-    WriteFileAtomically(path, EncodeModule(plan()));
-  }
+  void Preload() override { code_.Preload(); }
 
  private:
   LoadedCode code_;
@@ -40,6 +39,10 @@ class CompiledModule final : public Module::Impl {
 };
 
 }  // namespace
+
+void Module::Impl::Save(const std::filesystem::path& path) const {
+  WriteFileAtomically(path, EncodeModule(compiled_plan()));
+}
 
 Module MakeModule(ModulePlan plan) {
   return Module(std::make_shared<CompiledModule>(
@@ -75,12 +78,9 @@ Module Module::On(std::shared_ptr<Device> device) const {
 void Module::Save(const std::filesystem::path& path) const { impl_->Save(path); }
 
 Module Module::Load(const std::filesystem::path& path) {
-  const std::string contents = ReadFile(path, kMaxModuleBytes);
-  try {
-    return MakeModule(DecodeModule(contents));
-  } catch (const Error& error) {
-    throw Error(fmt::format("cannot load {}: {}", path.string(), error.what()));
-  }
+  std::variant<ModulePlan, ModelFile> file = LoadModuleFile(path);
+  if (auto* plan = std::get_if<ModulePlan>(&file)) return MakeModule(std::move(*plan));
+  return AsModule(Model::Impl::From(std::get<ModelFile>(std::move(file)), nullptr));
 }
 
 }  // namespace codegen

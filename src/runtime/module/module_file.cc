@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <span>
+#include <utility>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "codegen/support/error.h"
+#include "runtime/strides.h"
 
 namespace codegen {
 namespace {
@@ -63,6 +65,7 @@ CODEGEN_STORE_BY_NAME(Storage, "linear", "texture", "image")
 CODEGEN_STORE_BY_NAME(KernelKind, "compute", "fragment")
 CODEGEN_STORE_BY_NAME(ParamKind, "scalar", "buffer", "scratch", "status")
 CODEGEN_STORE_BY_NAME(StepKind, "let", "if", "for", "fault", "launch")
+CODEGEN_STORE_BY_NAME(SlotKind, "input", "weights", "activation", "output", "alias")
 #undef CODEGEN_STORE_BY_NAME
 
 static void to_json(json& out, PlanOp op) { out = InfoOf(op).name; }
@@ -107,11 +110,20 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Precondition, condition, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionPlan, name, parameters, layouts, symbols, slot_count,
                                    exprs, preconditions, variants)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModulePlan, target, functions, code, fault_messages)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelSlot, kind, type, extents, owner)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelOperand, source, result, scalar)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelStep, module, function, operands, fills_results)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelOutput, name, slot)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelPlan, target, interface, slots, steps, outputs, ir,
+                                   metadata)
 // NOLINTEND(readability-identifier-naming)
 
-std::string EncodeModule(const ModulePlan& plan) {
+namespace {
+
+// The header and the payload.
+std::string Frame(const json& value) {
   std::string payload;
-  json::to_cbor(json(plan), payload);
+  json::to_cbor(value, payload);
   std::string contents(kMagic);
   AppendLittleEndian(contents, kModuleFormatVersion, 4);
   AppendLittleEndian(contents, payload.size(), 8);
@@ -119,7 +131,7 @@ std::string EncodeModule(const ModulePlan& plan) {
   return contents + payload;
 }
 
-ModulePlan DecodeModule(std::string_view contents) {
+std::string_view CheckedPayload(std::string_view contents) {
   if (contents.empty() || !kMagic.starts_with(contents.substr(0, kMagic.size()))) {
     throw Error("it is not a codegen module");
   }
@@ -130,23 +142,108 @@ ModulePlan DecodeModule(std::string_view contents) {
                             kModuleFormatVersion));
   }
   const uint64_t length = ReadLittleEndian(contents, kLengthOffset, 8);
-  const std::string_view payload = contents.substr(kHeaderBytes);
+  const std::string_view payload = contents.substr(kHeaderBytes, length);
   if (payload.size() != length) {
-    throw Error(fmt::format("it is {}: {} bytes follow its header, which announces {}",
-                            payload.size() < length ? "cut short" : "too long", payload.size(),
-                            length));
+    throw Error(fmt::format("it is cut short: {} bytes follow its header, which announces {}",
+                            payload.size(), length));
   }
   if (Checksum(payload) != ReadLittleEndian(contents, kChecksumOffset, 8)) {
     throw Error("it has been altered: its checksum does not match");
   }
-  ModulePlan plan;
+  return payload;
+}
+
+// Each tensor starts at a multiple of this, and zeros follow it up to the next.
+size_t PaddingAfter(size_t offset) { return -offset % kAllocationPadding; }
+
+// Takes the weights from the file, starting at `end`, which it moves past them.
+std::vector<Tensor> ViewWeights(const json& entries, const ModelPlan& plan, const MappedFile& file,
+                                size_t& end) {
+  const auto take = [&](size_t bytes) {
+    if (bytes > file.contents.size() - end) throw Error("it is cut short, inside its weights");
+    return file.contents.substr(std::exchange(end, end + bytes), bytes);
+  };
+  const auto skip_padding = [&] {
+    if (take(PaddingAfter(end)).find_first_not_of('\0') != std::string_view::npos) {
+      throw Error("it has been altered between its weights");
+    }
+  };
+  std::vector<Tensor> weights;
+  skip_padding();
+  for (const ModelSlot& slot : plan.slots) {
+    if (slot.kind != SlotKind::kWeights) continue;
+    const json& entry = entries.at(weights.size());
+    const auto shape = entry.at("shape").get<Shape>();
+    CheckShape(slot.type, shape);
+    const std::string_view bytes = take(RangeOf(slot.type, shape, DenseStrides(shape)).size());
+    skip_padding();
+    if (Checksum(bytes) != entry.at("checksum").get<uint64_t>()) {
+      throw Error("it has been altered: the checksum of its weights does not match");
+    }
+    weights.push_back(
+        Tensor::Wrap(const_cast<char*>(bytes.data()), slot.type, shape, {}, file.owner));
+  }
+  return weights;
+}
+
+}  // namespace
+
+std::string EncodeModule(const ModulePlan& plan) { return Frame(plan); }
+
+void SaveModel(const ModelFile& model, const std::filesystem::path& path, Durability durability) {
+  static constexpr char kZeros[kAllocationPadding] = {};
+  json weights = json::array();
+  std::vector<std::string_view> pieces(2);
+  for (const Tensor& tensor : model.weights) {
+    const std::string_view bytes(tensor.data<char>(), tensor.bytes());
+    weights.push_back({{"shape", tensor.shape()}, {"checksum", Checksum(bytes)}});
+    pieces.insert(pieces.end(), {bytes, {kZeros, PaddingAfter(bytes.size())}});
+  }
+  const std::string head =
+      Frame({{"model", model.plan}, {"modules", model.modules}, {"weights", weights}});
+  pieces[0] = head;
+  pieces[1] = {kZeros, PaddingAfter(head.size())};
+  ReplaceFile(path, pieces, durability);
+}
+
+std::variant<ModulePlan, ModelFile> DecodeModuleFile(const MappedFile& file) {
+  const std::string_view payload = CheckedPayload(file.contents);
+  size_t end = kHeaderBytes + payload.size();
+  std::variant<ModulePlan, ModelFile> result;
   try {
-    json::from_cbor(payload).get_to(plan);
+    const json value = json::from_cbor(payload);
+    if (value.contains("model")) {
+      ModelFile& model = result.emplace<ModelFile>();
+      value.at("model").get_to(model.plan);
+      value.at("modules").get_to(model.modules);
+      for (const ModulePlan& module : model.modules) Validate(module);
+      Validate(model.plan, model.modules.size());
+      model.weights = ViewWeights(value.at("weights"), model.plan, file, end);
+    } else {
+      Validate(value.get_to(std::get<ModulePlan>(result)));
+    }
   } catch (const json::exception& error) {
     throw Error(fmt::format("it is malformed: {}", error.what()));
   }
-  Validate(plan);
-  return plan;
+  if (end != file.contents.size()) {
+    throw Error(fmt::format("it is too long: {} bytes follow its end", file.contents.size() - end));
+  }
+  return result;
+}
+
+ModulePlan DecodeModule(std::string_view contents) {
+  std::variant<ModulePlan, ModelFile> file = DecodeModuleFile({contents, nullptr});
+  if (auto* plan = std::get_if<ModulePlan>(&file)) return std::move(*plan);
+  throw Error("it holds a model");
+}
+
+std::variant<ModulePlan, ModelFile> LoadModuleFile(const std::filesystem::path& path) {
+  const MappedFile file = MapFile(path);
+  try {
+    return DecodeModuleFile(file);
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot load {}: {}", path.string(), error.what()));
+  }
 }
 
 }  // namespace codegen

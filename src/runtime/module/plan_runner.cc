@@ -115,23 +115,37 @@ void PlanRunner::Rehearse(const KernelCall& call, const Groups& groups, CallFram
 }
 
 void PlanRunner::Prepare(CallFrame& frame) {
+  constexpr size_t kMostKeptLaunches = 64;
+  const auto values = std::span(frame.slots).first(plan_.parameters.size() + plan_.symbols.size());
+  if (frame.rehearsed_function == this && std::ranges::equal(frame.rehearsed_values, values))
+    return;
+  frame.rehearsed_function = nullptr;
   frame.variant = ChooseVariant(frame);
   const VariantPlan& variant = plan_.variants[frame.variant];
   frame.buffers.assign(plan_.parameters.size() + variant.workspace.size(), {});
   frame.launched.assign(variant.calls.size(), false);
+  frame.can_fault = false;
+  if (!frame.launches) frame.launches.emplace();
+  frame.launches->clear();
+  frame.kernel_arguments.clear();
   Walk(variant.steps, frame, [&](int index, const Groups& groups) {
     Rehearse(variant.calls[index], groups, frame);
     frame.launched[index] = true;
+    if (frame.launches && frame.launches->size() == kMostKeptLaunches) frame.launches.reset();
+    if (!frame.launches) return;
+    frame.launches->push_back({index, groups});
+    AddKernelArguments(variant.calls[index], frame);
   });
+  frame.rehearsed_values.assign(values.begin(), values.end());
+  frame.rehearsed_function = this;
 }
 
-void PlanRunner::FillKernelArguments(const KernelCall& call, CallFrame& frame) const {
+void PlanRunner::AddKernelArguments(const KernelCall& call, CallFrame& frame) const {
   const PlanEvaluator evaluator(plan_, frame.slots);
-  frame.kernel_arguments.assign(call.arguments.size(), {});
   for (size_t i = 0; i < call.arguments.size(); ++i) {
     const KernelParam& param = call.signature.params[i];
     const CallArgument& planned = call.arguments[i];
-    KernelArgument& argument = frame.kernel_arguments[i];
+    KernelArgument& argument = frame.kernel_arguments.emplace_back();
     switch (param.kind) {
       case ParamKind::kScalar:
         argument.bits = evaluator.Bits(planned.value);
@@ -141,11 +155,9 @@ void PlanRunner::FillKernelArguments(const KernelCall& call, CallFrame& frame) c
             RoundUp(evaluator.Integer(planned.value) * param.type.bytes(), kAllocationPadding);
         break;
       case ParamKind::kStatus:
-        argument.memory = &frame.status->memory();
         argument.elements = 1;
         break;
       case ParamKind::kBuffer:
-        argument.memory = frame.buffers[planned.buffer].memory;
         argument.elements = evaluator.Integer(planned.value);
         if (param.storage == Storage::kImage) {
           argument.image_width = evaluator.Integer(planned.image_width);
@@ -173,15 +185,34 @@ void PlanRunner::Execute(CallFrame& frame, const CallOptions& options) {
 
   if (options.times != nullptr) device.Wait();
   const Clock::time_point origin = options.times != nullptr ? Clock::now() : Clock::time_point();
-  Walk(variant.steps, frame, [&](int index, const Groups& groups) {
-    FillKernelArguments(variant.calls[index], frame);
+  size_t used = 0;
+  const auto launch = [&](int index, const Groups& groups) {
+    const KernelCall& call = variant.calls[index];
+    const auto arguments = std::span(frame.kernel_arguments).subspan(used, call.arguments.size());
+    used += arguments.size();
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const ParamKind kind = call.signature.params[i].kind;
+      if (kind == ParamKind::kStatus) arguments[i].memory = &frame.status->memory();
+      if (kind == ParamKind::kBuffer)
+        arguments[i].memory = frame.buffers[call.arguments[i].buffer].memory;
+    }
     DeviceKernel& kernel = *kernels[index];
-    if (options.times == nullptr) return kernel.Launch(groups, frame.kernel_arguments);
+    if (options.times == nullptr) return kernel.Launch(groups, arguments);
     const Clock::time_point start = Clock::now();
-    kernel.Launch(groups, frame.kernel_arguments);
+    kernel.Launch(groups, arguments);
     device.Wait();
-    options.times->push_back({variant.calls[index].signature.name, Seconds(start - origin),
-                              Seconds(Clock::now() - start)});
+    options.times->push_back(
+        {call.signature.name, Seconds(start - origin), Seconds(Clock::now() - start), plan_.name});
+  };
+  if (frame.launches) {
+    for (const auto& [index, groups] : *frame.launches) launch(index, groups);
+    return;
+  }
+  Walk(variant.steps, frame, [&](int index, const Groups& groups) {
+    frame.kernel_arguments.clear();
+    used = 0;
+    AddKernelArguments(variant.calls[index], frame);
+    launch(index, groups);
   });
 }
 

@@ -10,7 +10,8 @@
 namespace codegen {
 
 // Runs one function's launch plan, on any device. It goes through the plan twice: first without
-// launching, so that whatever the host can find wrong is found before anything is written.
+// launching, so that whatever the host can find wrong is found before anything is written. A call
+// with the sizes and scalars of the last one reuses that rehearsal.
 class PlanRunner final : public Function::Impl {
  public:
   PlanRunner(const FunctionPlan& plan, LoadedCode& code, FramePool& frames);
@@ -29,7 +30,8 @@ class PlanRunner final : public Function::Impl {
   template <typename Launch>
   void Walk(const std::vector<PlanStep>& steps, CallFrame& frame, const Launch& launch) const;
   void Rehearse(const KernelCall& call, const Groups& groups, CallFrame& frame) const;
-  void FillKernelArguments(const KernelCall& call, CallFrame& frame) const;
+  // Adds them to the frame's, without their memory.
+  void AddKernelArguments(const KernelCall& call, CallFrame& frame) const;
 
   const FunctionPlan& plan_;
   LoadedCode& code_;

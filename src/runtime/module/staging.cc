@@ -18,8 +18,11 @@ Tensor AllocateDeclared(const FunctionPlan& plan, const std::shared_ptr<Device>&
                         CallFrame& frame, size_t i) {
   const Parameter& parameter = plan.parameters[i];
   Shape shape = DeclaredShape(plan, frame, i);
-  Shape strides = DeclaredStrides(plan, frame, i);
+  const bool is_dense = plan.layouts[i].strides.empty();
+  Shape strides = is_dense ? DenseStrides(shape) : DeclaredStrides(plan, frame, i);
   try {
+    if (is_dense)
+      return AllocateStrided(parameter.type, std::move(shape), std::move(strides), device);
     RangeOf(parameter.type, shape, strides);
     const bool is_given_so = frame.arguments[i] != nullptr && HasDeclaredStrides(plan, frame, i);
     if (std::ranges::any_of(strides, [](int64_t stride) { return stride < 0; }) ||

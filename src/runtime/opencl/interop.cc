@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "codegen/runtime/driver_support.h"
 #include "codegen/runtime/opencl.h"
 #include "codegen/support/error.h"
 #include "runtime/faults.h"
@@ -16,9 +17,7 @@ using opencl::Cl;
 using opencl::Query;
 
 const std::shared_ptr<const opencl::Queue>& QueueOf(const Device* device) {
-  const auto* own = dynamic_cast<const opencl::ClDevice*>(device);
-  if (own != nullptr) return own->queue();
-  throw Error(fmt::format("{} is not an OpenCL device", device ? device->info().name : "null"));
+  return DeviceAs<opencl::ClDevice>(device, "an OpenCL device").queue();
 }
 
 // A reference of our own to the caller's object, which must be of that kind.

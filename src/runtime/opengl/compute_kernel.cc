@@ -15,10 +15,6 @@
 namespace codegen::opengl {
 namespace {
 
-// Every way in which this runtime may next touch a buffer that a shader has written.
-constexpr GLbitfield kLaterUses =
-    GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT | GL_PIXEL_BUFFER_BARRIER_BIT;
-
 class ComputeKernel : public DeviceKernel {
  public:
   ComputeKernel(Context& context, const KernelSignature& signature, const OpenGLShader& shader)
@@ -45,7 +41,9 @@ class ComputeKernel : public DeviceKernel {
       program_.Use();
       uniforms_.Set(gl, arguments);
       gl.DispatchCompute(groups[0], groups[1], groups[2]);
-      gl.MemoryBarrier(kLaterUses);
+      // The bits for storage, buffer updates and pixel buffers should do, but with those alone
+      // NVIDIA's driver 580 can fill a texture from the buffer's old contents.
+      gl.MemoryBarrier(GL_ALL_BARRIER_BITS);
     };
     context_.Run(activity_, dispatch, {inputs_.units(), static_cast<int>(bound_.size())});
   }

@@ -22,6 +22,14 @@ func columns(x: $T[n, c], out y: $T[c]) {
 })"},
 {"reduce/whole", kNumbers, Matrices(), R"(
 func whole(x: $T[n, c], out y: $T[]) { y[] = reduce add(i in 0..n, j in 0..c) { x[i, j] } })"},
+{"reduce/negated", kEachIntegerWidth, Lengths(), R"(
+func negated(x: $T[n, 4], out least: $T[n], out most: $T[n], out middle: $T[n]) {
+  parallel i in 0..n {
+    least[i] = reduce min(j in 0..4) { -x[i, j] }
+    most[i] = reduce max(j in 0..4) { 0 - x[i, j] }
+    middle[i] = min(min(x[i, 0], -x[i, 1]), x[i, 2])
+  }
+})"},
 {"reduce/product", kEachIntegerWidth, Matrices(), R"(
 func product(x: $T[n, c], out y: $T[n]) {
   parallel i in 0..n { y[i] = reduce mul(j in 0..c) { x[i, j] | 1 } }

@@ -81,7 +81,14 @@ class Runner {
     const Batch batch = DecodeBatch(outcome.request);
     if (outcome.reply) {
       const std::vector<GroupOutcome> outcomes = DecodeOutcomes(*outcome.reply);
-      for (size_t i = 0; i < batch.size(); ++i) Take(batch[i], outcomes.at(i));
+      for (size_t i = 0; i < batch.size(); ++i) {
+        // The driver may have rejected the whole batch for the sake of another group.
+        if (batch.size() > 1 && !outcomes.at(i).failure.empty()) {
+          pool_.Submit(Encode(Batch{batch[i]}));
+        } else {
+          Take(batch[i], outcomes.at(i));
+        }
+      }
     } else if (batch.size() == 1) {
       Take(batch[0], {outcome.failure});
     } else {

@@ -3,6 +3,7 @@
 #include "codegen/ir/text.h"
 #include "testing/examiner.h"
 #include "testing/fuzz/random_function.h"
+#include "transform/schedule/settings.h"
 
 namespace codegen {
 
@@ -13,6 +14,13 @@ TestCase RandomTestCase(uint64_t seed) {
   Random random(~seed);
   test.is_specialized = random.OneIn(8);
   if (random.OneIn(2)) test.schedule = RandomSchedule(test.func, random);
+  if (random.OneIn(4)) {
+    for (const SettingInfo& setting : kSettings) {
+      if (!random.OneIn(3)) continue;
+      test.schedule.steps.push_back(
+          {"set", {std::string(setting.name), std::to_string(random.Pick(setting.values()))}});
+    }
+  }
   return test;
 }
 

@@ -10,6 +10,7 @@
 #include "transform/fragments/accesses.h"
 #include "transform/fragments/drawing.h"
 #include "transform/fragments/pack_inputs.h"
+#include "transform/fragments/row_blocks.h"
 #include "transform/fragments/serial_loops.h"
 #include "transform/fragments/vector_stores.h"
 #include "transform/lower/host.h"
@@ -57,7 +58,9 @@ class FragmentLowerer {
         fission_(outer_),
         draw_([this](const Stage& stage) { return DrawOrCut(stage); }),
         again_([this](const Stage& stage) { return fission_.Spread(stage, draw_); }),
-        bounder_(fission_, target_, target_.fragments != FragmentUse::kNever, draw_) {}
+        bounder_(
+            fission_, target_, target_.fragments != FragmentUse::kNever,
+            [this](const Stage& stage) { return InRowBlocks(stage, outer_, target_, draw_); }) {}
 
   Stmt Run(Stmt body) {
     if (has_no_choice_) body = ComputeKernelOpener().VisitStmt(body);

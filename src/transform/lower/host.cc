@@ -36,8 +36,9 @@ bool IsPlanOperation(const OpNode& node) {
 
 }  // namespace
 
-HostMutator::HostMutator(const LoweredFunc& func, const Target& target)
-    : AnalyzingMutator(func), target_(target) {
+HostMutator::HostMutator(const LoweredFunc& func, const Target& target,
+                         const RuleSettings& settings)
+    : AnalyzingMutator(func), target_(target), settings_(settings) {
   for (const Var& symbol : func.symbols) host_vars_.insert(symbol.get());
   for (const Param& param : func.params) {
     if (param.scalar) host_vars_.insert(param.scalar.get());

@@ -5,13 +5,14 @@
 #include "codegen/target/target.h"
 #include "ir/analysis.h"
 #include "transform/analyzer.h"
+#include "transform/schedule/settings.h"
 
 namespace codegen {
 
 // Walks the statements that the host runs, and hands each of the others to a subclass.
 class HostMutator : public AnalyzingMutator {
  public:
-  HostMutator(const LoweredFunc& func, const Target& target);
+  HostMutator(const LoweredFunc& func, const Target& target, const RuleSettings& settings = {});
 
   Stmt VisitStmt(const Stmt& stmt) override;
   // Whether a launch plan can compute `expr` at the statement being visited.
@@ -20,6 +21,7 @@ class HostMutator : public AnalyzingMutator {
     return HostCanEvaluate(axis.begin) && HostCanEvaluate(axis.end);
   }
   const Target& target() const { return target_; }
+  const RuleSettings& settings() const { return settings_; }
   using AnalyzingMutator::analyzer;
 
  protected:
@@ -28,6 +30,7 @@ class HostMutator : public AnalyzingMutator {
 
  private:
   const Target& target_;
+  RuleSettings settings_;
   VarSet host_vars_;
 };
 

@@ -4,6 +4,7 @@
 #include "codegen/ir/visitor.h"
 #include "ir/analysis.h"
 #include "ir/substitute.h"
+#include "transform/combiner.h"
 #include "transform/passes.h"
 #include "transform/rewrite/folds.h"
 
@@ -19,6 +20,21 @@ bool IsSpread(const Axis& axis) {
 // A few parts are unrolled, so that those of lanes stay in registers.
 Axis PartsAxis(int64_t count) {
   return MakeAxis("part", MakeIndex(count), count <= 4 ? Binding::kUnrolled : Binding::kNone);
+}
+
+// Defines the fold's results. There is no variable, which one thread would fill while the others
+// waited at a barrier.
+Stmt CombineParts(const Fold& fold, const TupleBuffer& parts, int64_t count) {
+  std::vector<Stmt> stmts;
+  std::vector<Expr> total = parts.Load({MakeIndex(0)});
+  for (int64_t part = 1; part < count; ++part) {
+    total = Combine(fold.combiner, total, parts.Load({MakeIndex(part)}), stmts);
+    for (size_t i = 0; i < total.size(); ++i) {
+      total[i] = NameValue(total[i], fold.results[i]->name, stmts);
+    }
+  }
+  stmts.push_back(DefineResults(fold, total));
+  return MakeBlock(std::move(stmts));
 }
 
 // A reduce whose one axis is spread over lanes or threads. Each of those stores its part, and a
@@ -40,9 +56,7 @@ class TreeReduce {
     const int64_t last_level = has_threads ? 16 : 4;
     while (count_ > last_level) Shrink(has_threads ? 16 : 2);
 
-    const Axis part = PartsAxis(count_);
-    stmts_.push_back(
-        SerializeFold({fold_.combiner, {part}, {}, parts_.Load({part.var}), fold_.results}));
+    stmts_.push_back(CombineParts(fold_, parts_, count_));
     return MakeBlock(std::move(stmts_));
   }
 
@@ -84,9 +98,7 @@ Stmt ReduceBySubgroups(const Fold& fold, int64_t lanes, const SourceLocation& at
   const Stmt store = MakeIf(Eq(thread.var % lanes, 0), parts.Store({subgroup}, {part.results[0]}));
   stmts.push_back(MakeFor(thread, true, MakeBlock({MakeReduce(part, at), store}), at));
 
-  const Axis each = PartsAxis(subgroups);
-  stmts.push_back(
-      SerializeFold({fold.combiner, {each}, {}, parts.Load({each.var}), fold.results}, {}, at));
+  stmts.push_back(CombineParts(fold, parts, subgroups));
   return MakeBlock(std::move(stmts));
 }
 

@@ -17,7 +17,11 @@ class AlignmentMarker : public AnalyzingMutator {
   using AnalyzingMutator::VisitStmt_;
 
   Expr VisitExpr_(const LoadNode* node) override {
-    return MakeLoad(node->buffer, Marked(node->indices), VisitOptional(node->mask), node->location);
+    std::vector<Expr> indices = Marked(node->indices);
+    if (node->buffer->storage == Storage::kTexture && !node->type.is_vector()) {
+      indices[0] = MarkedLane(indices[0]);
+    }
+    return MakeLoad(node->buffer, std::move(indices), VisitOptional(node->mask), node->location);
   }
   Stmt VisitStmt_(const StoreNode* node) override {
     return MakeStore(node->buffer, Marked(node->indices), VisitExpr(node->value),
@@ -25,6 +29,19 @@ class AlignmentMarker : public AnalyzingMutator {
   }
 
  private:
+  // A driver then sees that the lanes of one texel need one fetch.
+  Expr MarkedLane(const Expr& index) {
+    for (int lane = 0; lane < 4 && index.is_pure() && !AsInt(index); ++lane) {
+      if (!analyzer().IsMultipleOf(index - lane, 4)) continue;
+      // The lane, where it is an addend, would hide that the texels are the same.
+      const OpNode* sum = AsOp(index, Op::kAdd);
+      const bool shows_lane = lane > 0 && sum != nullptr && AsInt(sum->args[1]) == lane;
+      const Expr first = shows_lane ? sum->args[0] : lane == 0 ? index : index - lane;
+      return (first >> 2) * 4 + lane;
+    }
+    return index;
+  }
+
   std::vector<Expr> Marked(const std::vector<Expr>& original) {
     std::vector<Expr> indices = VisitExprs(original);
     const auto* ramp = indices.size() == 1 ? indices[0].As<RampNode>() : nullptr;

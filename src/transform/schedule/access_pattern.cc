@@ -313,13 +313,14 @@ Var BestLaneLoop(const Nest& nest, const AccessPattern& pattern, int lanes) {
   return best;
 }
 
+static bool HoldsOneReduce(const Nest& nest, const AccessPattern& pattern) {
+  const auto kind = [](const Stmt& stmt) { return stmt->kind; };
+  return !pattern.resists_lanes && !Contains(nest.body, StmtKind::kFor) &&
+         std::ranges::count(Statements(nest.body), StmtKind::kReduce, kind) == 1;
+}
+
 std::optional<Contraction> FindContraction(const Nest& nest, const AccessPattern& pattern) {
-  const std::vector<Stmt> stmts = Statements(nest.body);
-  const auto is_reduce = [](const Stmt& stmt) { return stmt->kind == StmtKind::kReduce; };
-  if (pattern.resists_lanes || std::count_if(stmts.begin(), stmts.end(), is_reduce) != 1 ||
-      Contains(nest.body, StmtKind::kFor)) {
-    return std::nullopt;
-  }
+  if (!HoldsOneReduce(nest, pattern)) return std::nullopt;
   const auto only_moved_by = [&](const Var& mover, const Var& other) {
     return std::any_of(pattern.accesses.begin(), pattern.accesses.end(), [&](const auto& access) {
       return access.is_in_reduce && access.StepOf(mover) != Step::kNone &&
@@ -336,6 +337,27 @@ std::optional<Contraction> FindContraction(const Nest& nest, const AccessPattern
     }
   }
   return std::nullopt;
+}
+
+std::optional<Contraction> FindColumnFold(const Nest& nest, const AccessPattern& pattern,
+                                          Analyzer& analyzer) {
+  constexpr int64_t kShortestRow = 128;
+  constexpr int64_t kFewestRows = 64;
+  const std::vector<Nest> inner = InnerNests(nest.body);
+  if (!HoldsOneReduce(nest, pattern) || inner.size() != 1 || inner[0].loops.size() != 1) return {};
+  const Axis& columns = nest.loops.back().axis;
+  const Axis& depth = inner[0].loops[0].axis;
+  const bool walks_down = std::ranges::any_of(pattern.accesses, [&](const auto& access) {
+    return access.StepOf(columns.var) == Step::kDense &&
+           access.StepOf(depth.var) == Step::kScattered;
+  });
+  if (!walks_down || !pattern.StoresAreDenseAlong(columns.var) ||
+      !pattern.IsContiguousAlong(columns.var) ||
+      analyzer.CanProve(ExtentOf(columns) < kShortestRow) ||
+      ConstantExtent(depth).value_or(kFewestRows) < kFewestRows) {
+    return std::nullopt;
+  }
+  return Contraction{MakeVar("no_rows"), columns.var};
 }
 
 std::vector<Nest> InnerNests(const Stmt& stmt) {

@@ -61,6 +61,9 @@ struct Contraction {
   Var columns;
 };
 std::optional<Contraction> FindContraction(const Nest& nest, const AccessPattern& pattern);
+// A reduce down the columns of a wide matrix, as a contraction whose `rows` is no loop.
+std::optional<Contraction> FindColumnFold(const Nest& nest, const AccessPattern& pattern,
+                                          Analyzer& analyzer);
 
 // The unbound parallel loops and reduces in `stmt` that are long enough to be worth spreading,
 // without those inside each other.

@@ -83,11 +83,13 @@ class GroupTiler {
         span_(tile.side * kTileThreads),
         host_(host),
         thread_(MakeAxis("thread", MakeIndex(kThreads), Binding::kThreadX)),
-        rows_(TakeSide(contraction.rows, thread_.var / kTileThreads)),
-        columns_(TakeSide(contraction.columns, thread_.var % kTileThreads)) {}
+        // Each 32 threads cover 4 x 8 squares, so that together they read few runs.
+        rows_(TakeSide(contraction.rows, thread_.var / 64 * 4 + thread_.var / 8 % 4)),
+        columns_(TakeSide(contraction.columns, thread_.var / 32 % 2 * 8 + thread_.var % 8)) {}
 
   Stmt Run() {
     if (!TakeFold() || !FindOperands()) return {};
+    FitSharedMemory();
     std::vector<Stmt> shared;
     std::vector<Stmt> work;
     for (Operand& operand : operands_) Allocate(operand, shared, work);
@@ -99,11 +101,11 @@ class GroupTiler {
     const Expr terms = host_.analyzer().Simplify(TripsOf(depth_));
     const Axis step = MakeAxis(depth_.var->name + "_step", terms / tile_.depth);
     const Axis whole = MakeAxis(depth_.var->name, MakeIndex(tile_.depth), Binding::kUnrolled);
-    work.push_back(Fetch(MakeIndex(0)));
-    work.push_back(MakeFor(step, false,
-                           MakeBlock({Publish(), Fetch((step.var + 1) * tile_.depth),
-                                      Accumulate(step.var, whole, sums), MakeBarrier()})));
-    work.push_back(Publish());
+    work.insert(work.end(), {Fetch(MakeIndex(0)), Publish(MakeIndex(0))});
+    work.push_back(
+        MakeFor(step, false,
+                MakeBlock({Fetch((step.var + 1) * tile_.depth), Accumulate(step.var, whole, sums),
+                           tile_.buffers == 1 ? MakeBarrier() : Stmt(), Publish(step.var + 1)})));
     work.push_back(Accumulate(step.end, MakeAxis(depth_.var->name, terms % tile_.depth), sums));
     work.push_back(Finish(sums));
 
@@ -171,6 +173,19 @@ class GroupTiler {
     return finder.separates && operands_.size() <= kMostOperands;
   }
 
+  void FitSharedMemory() {
+    int64_t bytes = 0;
+    for (const Operand& operand : operands_) {
+      bytes += std::max(operand.value.type().bytes(), 4) * tile_.depth * (span_ + kRun);
+    }
+    if (bytes * tile_.buffers > host_.target().shared_bytes) tile_.buffers = 1;
+  }
+
+  // Where the shared tiles hold a term of a step.
+  Expr TileRow(const Expr& step, const Expr& term) const {
+    return step % tile_.buffers * tile_.depth + term;
+  }
+
   void Allocate(Operand& operand, std::vector<Stmt>& shared, std::vector<Stmt>& work) {
     const Stmt reader = MakeParallel({operand.side->axis, depth_},
                                      MakeLet(MakeVar("", operand.value.type()), operand.value));
@@ -178,9 +193,10 @@ class GroupTiler {
     operand.is_dense_in_depth = pattern.IsContiguousAlong(depth_.var);
     // The padding spreads one row's terms over the banks, and keeps the runs aligned.
     const int64_t width = span_ + (operand.is_dense_in_depth ? kRun : 0);
-    operand.tile = MakeBuffer({.name = operand.name->name + "_tile",
-                               .type = operand.value.type(),
-                               .shape = {MakeIndex(tile_.depth), MakeIndex(width)}});
+    operand.tile =
+        MakeBuffer({.name = operand.name->name + "_tile",
+                    .type = operand.value.type(),
+                    .shape = {MakeIndex(tile_.buffers * tile_.depth), MakeIndex(width)}});
     operand.fetched = MakeBuffer({.name = operand.name->name + "_next",
                                   .type = operand.value.type(),
                                   .shape = {MakeIndex(span_ * tile_.depth / kThreads)}});
@@ -213,11 +229,12 @@ class GroupTiler {
     return MakeBlock(std::move(stmts));
   }
 
-  Stmt Publish() const {
+  Stmt Publish(const Expr& step) const {
     std::vector<Stmt> stmts;
     for (const Operand& operand : operands_) {
       const Axis round = MakeAxis("round", operand.fetched->shape[0]);
-      stmts.push_back(Unrolled(round, MakeStore(operand.tile, Share(operand, round.var),
+      const std::vector<Expr> share = Share(operand, round.var);
+      stmts.push_back(Unrolled(round, MakeStore(operand.tile, {TileRow(step, share[0]), share[1]},
                                                 MakeLoad(operand.fetched, {round.var}))));
     }
     stmts.push_back(MakeBarrier());
@@ -230,7 +247,8 @@ class GroupTiler {
       Substitution values = {{depth_.var, depth_.begin + step * tile_.depth + terms.var}};
       for (const Operand& operand : operands_) {
         const Expr offset = operand.side->Offset(operand.side == &rows_ ? row : column);
-        values.emplace_back(operand.name, MakeLoad(operand.tile, {terms.var, offset}));
+        values.emplace_back(operand.name,
+                            MakeLoad(operand.tile, {TileRow(step, terms.var), offset}));
       }
       std::vector<Stmt> stmts;
       const std::vector<Expr> combined = Combine(fold_.combiner, sums.Load({row, column}),

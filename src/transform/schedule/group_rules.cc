@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 #include "codegen/ir/make.h"
 #include "ir/substitute.h"
 #include "transform/rewrite/folds.h"
 #include "transform/schedule/contraction.h"
+#include "transform/schedule/group_rounds.h"
 #include "transform/schedule/rules.h"
 #include "transform/schedule/staging.h"
 
@@ -16,10 +18,12 @@ namespace {
 constexpr int64_t kGroupSize = 256;
 // A shorter row leaves most of a group idle, so one thread takes all of it.
 constexpr int64_t kShortestSharedRow = 64;
-constexpr int64_t kTransposeTile = 32;
+// The vectors of a row that a thread loads at a time.
+constexpr int64_t kRowRounds = 4;
 
-int64_t GroupSizeFor(const Expr& points, const Target& target) {
-  const int64_t most = std::min<int64_t>(kGroupSize, target.max_group_size);
+int64_t GroupSizeFor(const Expr& points, const HostMutator& host, int64_t usual = kGroupSize) {
+  const int64_t most = std::min<int64_t>(host.settings().Get(Setting::kGroupSize, usual),
+                                         host.target().max_group_size);
   const int64_t wanted = std::clamp<int64_t>(AsInt(points).value_or(most), 1, most);
   return std::min(static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(wanted))), most);
 }
@@ -43,14 +47,16 @@ int LanesAlong(const Var& var, const AccessPattern& pattern, const Target& targe
 // Spreads the parallel loops and reduces of one group's work over its threads.
 class ThreadSpreader : public IRMutator {
  public:
-  // With `is_aligned`, the loops are known to be long and to start at whole vectors.
-  ThreadSpreader(HostMutator& host, bool is_aligned) : host_(host), is_aligned_(is_aligned) {}
+  // With `is_aligned`, the loops are known to start at whole vectors.
+  ThreadSpreader(HostMutator& host, bool is_aligned, int64_t threads)
+      : host_(host), is_aligned_(is_aligned), threads_(threads) {}
 
  protected:
   Stmt VisitStmt_(const ForNode* node) override {
     if (node->axis.binding == Binding::kVectorized) return Stmt(node);
     Nest nest = Nest::PeelRectangular(Stmt(node));
     if (!nest.IsWorthSpreading()) return IRMutator::VisitStmt_(node);
+    if (const std::optional<Rounds> rounds = InRounds(nest, Stmt(node))) return rounds->Map(nest);
     Spread(nest, Stmt(node));
     return nest.Build();
   }
@@ -60,6 +66,9 @@ class ThreadSpreader : public IRMutator {
     const bool is_rectangular = Nest::Of(node->fold).IsRectangular();
     const Fold fold = is_rectangular ? node->fold : NestFold(node->fold, 1);
     Nest nest = Nest::Of(fold);
+    if (const std::optional<Rounds> rounds = InRounds(nest, Stmt(node))) {
+      return MakeReduce(rounds->Reduce(fold), node->location);
+    }
     Spread(nest, Stmt(node));
     return MakeReduce(nest.BuildFold(fold), node->location);
   }
@@ -67,6 +76,16 @@ class ThreadSpreader : public IRMutator {
   Stmt VisitStmt_(const ScanNode* node) override { return Stmt(node); }
 
  private:
+  std::optional<Rounds> InRounds(const Nest& nest, const Stmt& whole) {
+    if (!is_aligned_ || nest.loops.size() != 1 || HasInnerLoop(nest.body)) return std::nullopt;
+    Analyzer& analyzer = host_.analyzer();
+    const Axis& axis = nest.loops[0].axis;
+    const int lanes = LanesAlong(axis.var, AccessPattern(whole, analyzer), host_.target());
+    const Expr count = analyzer.Simplify(ExtentOf(axis) / lanes);
+    const int64_t copies = host_.settings().Get(Setting::kThreadRounds, kRowRounds);
+    return Rounds::Over(axis, lanes, GroupSizeFor(count, host_, threads_), copies, analyzer);
+  }
+
   void Spread(Nest& nest, const Stmt& whole) {
     Analyzer& analyzer = host_.analyzer();
     const AccessPattern pattern(whole, analyzer);
@@ -74,7 +93,7 @@ class ThreadSpreader : public IRMutator {
     nest.MoveInnermost(best);
     const bool has_vectors = is_aligned_ && nest.loops.size() == 1 && !HasInnerLoop(nest.body);
     const int lanes = has_vectors ? LanesAlong(best, pattern, host_.target()) : 1;
-    const int64_t threads = GroupSizeFor(analyzer.Simplify(nest.Size() / lanes), host_.target());
+    const int64_t threads = GroupSizeFor(analyzer.Simplify(nest.Size() / lanes), host_, threads_);
     if (lanes == 1) {
       const auto [round, thread] = nest.Split(nest.Fuse(nest.vars()), MakeIndex(threads));
       nest.Reorder({thread, round});
@@ -91,6 +110,7 @@ class ThreadSpreader : public IRMutator {
 
   HostMutator& host_;
   bool is_aligned_;
+  int64_t threads_;
 };
 
 class GroupRules {
@@ -115,8 +135,8 @@ class GroupRules {
   }
 
  private:
-  Stmt InOneGroup(const Stmt& stmt, bool is_aligned = false) {
-    return ThreadSpreader(host_, is_aligned).VisitStmt(stmt);
+  Stmt InOneGroup(const Stmt& stmt, bool is_aligned = false, int64_t threads = kGroupSize) {
+    return ThreadSpreader(host_, is_aligned, threads).VisitStmt(stmt);
   }
 
   // Chooses between two schedules at launch, or takes `general` if that cannot be done.
@@ -126,7 +146,12 @@ class GroupRules {
     if (!may_split_ || !host_.HostCanEvaluate(condition) || analyzer_.CanProve(Not(condition))) {
       return general();
     }
-    return MakeIf(analyzer_.Simplify(condition), Clone(special()), general());
+    const auto knowing = [&](const Expr& fact) {
+      const Analyzer::Scope scope(analyzer_);
+      analyzer_.Assume(fact);
+      return Clone(special());
+    };
+    return MakeIf(analyzer_.Simplify(condition), knowing(condition), general());
   }
 
   // Gives each point of the outer loops a thread. The last `inner_loops` stay inside it.
@@ -134,17 +159,23 @@ class GroupRules {
     std::vector<Var> outer = nest.vars();
     outer.resize(outer.size() - inner_loops);
     const Var points = nest.Fuse(outer);
-    const int64_t threads =
-        GroupSizeFor(analyzer_.Simplify(ExtentOf(nest.AxisOf(points))), target_);
-    const auto [group, thread] = nest.Split(points, MakeIndex(threads));
+    const int64_t threads = GroupSizeFor(analyzer_.Simplify(ExtentOf(nest.AxisOf(points))), host_);
+    auto [group, thread] = nest.Split(points, MakeIndex(threads));
+    const int64_t rounds = host_.settings().Get(Setting::kThreadRounds, 1);
+    if (rounds > 1 && !HasInnerLoop(nest.body)) {
+      Var round;
+      std::tie(group, round) = nest.Split(group, MakeIndex(rounds));
+      nest.Reorder({thread, round});
+      nest.Bind(round, Binding::kUnrolled);
+    }
     nest.Bind(group, Binding::kGroupX);
     nest.Bind(thread, Binding::kThreadX);
     return nest.Build();
   }
 
-  Stmt GroupPerPoint(Nest nest, bool is_aligned = false) {
+  Stmt GroupPerPoint(Nest nest, bool is_aligned = false, int64_t threads = kGroupSize) {
     nest.Bind(nest.Fuse(nest.vars()), Binding::kGroupX);
-    nest.body = InOneGroup(nest.body, is_aligned);
+    nest.body = InOneGroup(nest.body, is_aligned, threads);
     return nest.Build();
   }
 
@@ -172,7 +203,7 @@ class GroupRules {
   // Passes a square tile through shared memory, so that both its load and its store coalesce.
   Stmt TileTranspose(Nest nest, const AccessPattern& pattern, const Var& columns) {
     const auto is_long = [&](const Var& var) {
-      return ConstantExtent(nest.AxisOf(var)).value_or(kTransposeTile) >= kTransposeTile / 2;
+      return ConstantExtent(nest.AxisOf(var)).value_or(INT64_MAX) >= 16;
     };
     for (const AccessPattern::Access& access : pattern.accesses) {
       const auto is_other = [&](const auto& other) {
@@ -191,8 +222,9 @@ class GroupRules {
   }
 
   Stmt StageSquareTile(Nest nest, const Buffer& buffer, const Var& rows, const Var& columns) {
-    const Var row = nest.Split(rows, MakeIndex(kTransposeTile)).second;
-    const Var column = nest.Split(columns, MakeIndex(kTransposeTile)).second;
+    const int64_t square = host_.settings().Get(Setting::kSharedSquare, 32);
+    const Var row = nest.Split(rows, MakeIndex(square)).second;
+    const Var column = nest.Split(columns, MakeIndex(square)).second;
     nest.MoveInnermost(row);
     nest.MoveInnermost(column);
     Nest tile = nest;
@@ -208,7 +240,7 @@ class GroupRules {
     Expr elements = MakeIndex(1);
     const Stmt alloc = Statements(grid.body)[0];
     for (const Expr& side : alloc.As<AllocNode>()->buffer->shape) elements = elements * side;
-    const bool is_tight = analyzer_.CanProve(elements <= 2 * kTransposeTile * kTransposeTile);
+    const bool is_tight = analyzer_.CanProve(elements <= 2 * square * square);
     return is_tight ? GroupPerPoint(std::move(grid)) : Stmt();
   }
 
@@ -233,17 +265,29 @@ class GroupRules {
       const int lanes = LanesAlong(inner[0].vars().back(), pattern, target_);
       const auto scalars = [&] { return GroupPerPoint(nest); };
       if (lanes == 1 || inner[0].loops.size() > 1) return scalars();
-      return Choose(
-          And(length >= lanes * kGroupSize, Eq(length % lanes, 0)),
-          [&] { return GroupPerPoint(nest, /*is_aligned=*/true); }, scalars);
+      // A thread that holds its share of a row in registers reads it from memory once.
+      const auto within = [&](int64_t threads, const auto& otherwise) {
+        return Choose(
+            length <= threads * lanes * kRowRounds,
+            [&] { return GroupPerPoint(nest, /*is_aligned=*/true, threads); }, otherwise);
+      };
+      const auto long_rows = [&] { return GroupPerPoint(nest, /*is_aligned=*/true); };
+      const auto vectors = [&] {
+        return within(kGroupSize / 4, [&] { return within(kGroupSize, long_rows); });
+      };
+      return Choose(And(length >= lanes * kShortestSharedRow, Eq(length % lanes, 0)), vectors,
+                    scalars);
     };
     return Choose(is_long, groups, threads);
   }
 
   // The largest tiles that still leave enough groups to fill a device. Null if tiles do not apply.
   Stmt TileContraction(Nest nest, Contraction contraction) {
-    constexpr GroupTile kSmall = {.side = 4, .depth = 16};
-    constexpr GroupTile kLarge = {.side = 8, .depth = 8};
+    const RuleSettings& settings = host_.settings();
+    const auto tile = [&](int64_t side) {
+      return GroupTile{side, settings.Get(Setting::kStageDepth, 64 / side),
+                       settings.Get(Setting::kStageBuffers, 2)};
+    };
     constexpr int64_t kFewestLargeTiles = 200;
     // A thread of a tile runs more loop trips than the ones that were bounded.
     if (target_.max_loop_trips > 0 || target_.max_group_size < kTileThreads * kTileThreads)
@@ -252,29 +296,30 @@ class GroupRules {
     const Expr shorter_side = nest.Resolve(
         Min(ExtentOf(nest.AxisOf(contraction.rows)), ExtentOf(nest.AxisOf(contraction.columns))));
     if (analyzer_.CanProve(shorter_side < kTileThreads / 2)) return {};
-    const Stmt small = TileContractionForGroups(nest, contraction, kSmall, host_);
-    if (!small) return {};
-    const int64_t side = kLarge.side * kTileThreads;
+    const std::optional<int64_t> given = settings.Find(Setting::kThreadSquare);
+    const Stmt small = TileContractionForGroups(nest, contraction, tile(given.value_or(4)), host_);
+    if (!small || given) return small;
+    const int64_t side = 8 * kTileThreads;
     return Choose(
         And(shorter_side >= side, nest.Size() >= kFewestLargeTiles * side * side),
-        [&] { return TileContractionForGroups(nest, contraction, kLarge, host_); },
+        [&] { return TileContractionForGroups(nest, contraction, tile(8), host_); },
         [&] { return Stmt(small); });
   }
 
   // Partial results from many groups, then one group for their combination.
   Stmt LaunchReduce(const ReduceNode& reduce) {
     constexpr int64_t kShortestPiece = 16 * kGroupSize;
-    constexpr int64_t kMostPieces = 2048;
+    const int64_t most_pieces = host_.settings().Get(Setting::kReducePieces, 2048);
     Nest nest = Nest::Of(reduce.fold);
     if (!nest.IsWorthSpreading() || !nest.IsRectangular() || !host_.HostCanEvaluate(nest.Size()) ||
         analyzer_.CanProve(nest.Size() <= kShortestPiece)) {
       return InOneGroup(Stmt(&reduce));
     }
-    const Expr units = CeilDiv(nest.Size(), MakeIndex(kShortestPiece * kMostPieces));
+    const Expr units = CeilDiv(nest.Size(), MakeIndex(kShortestPiece * most_pieces));
     nest.Fuse(nest.vars());
     const Expr length = analyzer_.Simplify(Max(units, 1) * kShortestPiece);
-    std::vector<Stmt> stmts =
-        Statements(SplitReduce(nest.BuildFold(reduce.fold), length, reduce.location));
+    const Fold whole = nest.BuildFold(reduce.fold);
+    std::vector<Stmt> stmts = Statements(SplitReduce(whole, length, reduce.location));
     for (Stmt& stmt : stmts) {
       const bool is_pieces = stmt->kind == StmtKind::kFor;
       stmt = is_pieces ? GroupPerPoint(LaunchableNest(stmt, host_), /*is_aligned=*/true)

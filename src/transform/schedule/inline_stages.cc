@@ -8,6 +8,7 @@
 #include "ir/analysis.h"
 #include "ir/substitute.h"
 #include "transform/passes.h"
+#include "transform/schedule/settings.h"
 
 namespace codegen {
 namespace {
@@ -202,7 +203,7 @@ Stmt InlineStage(const Stmt& body, const Buffer& temporary) {
 }
 
 LoweredFunc InlineCheapStages(const LoweredFunc& func, const PassContext& context) {
-  if (!context.schedule.steps.empty()) return func;
+  if (ChangesLoops(context.schedule)) return func;
   StageInliner inliner(func.body, IsWorthInlining);
   const Stmt result = inliner.VisitStmt(func.body);
   return inliner.changed() ? func.WithBody(LiftBlocks(result)) : func;

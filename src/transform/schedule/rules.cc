@@ -61,8 +61,8 @@ bool ReadsAnAliasOfWhatItWrites(const Stmt& stmt, const ViewBases& bases) {
 
 class RuleApplier : public HostMutator {
  public:
-  RuleApplier(const LoweredFunc& func, const Target& target)
-      : HostMutator(func, target), bases_(func.body) {}
+  RuleApplier(const LoweredFunc& func, const PassContext& context)
+      : HostMutator(func, context.target, RuleSettings(context.schedule)), bases_(func.body) {}
 
  protected:
   Stmt VisitDeviceStmt(const Stmt& stmt) override {
@@ -106,7 +106,7 @@ int NativeLanes(const AccessPattern& pattern, const Target& target) {
 }
 
 LoweredFunc ScheduleByRules(const LoweredFunc& func, const PassContext& context) {
-  return func.WithBody(RuleApplier(func, context.target).VisitStmt(func.body));
+  return func.WithBody(RuleApplier(func, context).VisitStmt(func.body));
 }
 
 }  // namespace codegen

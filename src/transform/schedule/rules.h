@@ -21,6 +21,8 @@ Nest LaunchableNest(const Stmt& stmt, const HostMutator& host);
 struct GroupTile {
   int64_t side;
   int64_t depth;
+  // With two, a step needs one barrier: it fills one while it reads the other.
+  int64_t buffers;
 };
 // Threads along each side of a group's tile.
 inline constexpr int64_t kTileThreads = 16;

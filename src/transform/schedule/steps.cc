@@ -16,6 +16,7 @@
 #include "transform/rewrite/nest.h"
 #include "transform/schedule/inline_stages.h"
 #include "transform/schedule/names.h"
+#include "transform/schedule/settings.h"
 #include "transform/schedule/staging.h"
 #include "transform/schedule/use_intrinsic.h"
 
@@ -211,6 +212,12 @@ Stmt Use(const LoweredFunc& func, const Args& args, const std::vector<Helper>& i
   throw Error("the program declares no intrinsic '" + args[0] + "'");
 }
 
+// The rules read it later.
+Stmt Set(const LoweredFunc& func, const Args& args) {
+  [[maybe_unused]] const RuleSettings checked(Schedule{{{"set", args}}});
+  return func.body;
+}
+
 struct StepKind {
   std::string_view name;
   std::string_view usage;
@@ -237,6 +244,7 @@ std::vector<StepKind> StepKinds(const Schedule& schedule) {
       {"pack", "BUFFER LOOP", 2, 2, Pack},
       {"split_reduce", "LOOP LENGTH", 2, 2, SplitReduction},
       {"use", "INTRINSIC", 1, 1, use},
+      {"set", "NAME VALUE", 2, 2, Set},
   };
 }
 

@@ -1,9 +1,9 @@
 // Contractions on CPUs. A task packs a block of the columns' operands into panels that fit the
 // second-level cache, and sweeps register tiles down its rows. A tile leaves its results in an
-// array, from which the epilogue takes them after the last block.
+// array, from which the epilogue takes them after the last block. With few rows packing would take
+// most of the time, so the operands are streamed instead: read where they lie, in shallow blocks.
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "codegen/ir/make.h"
@@ -18,10 +18,13 @@ namespace {
 
 // With four vectors a row, 24 accumulators, four operands and a broadcast fit in 32 registers.
 constexpr int64_t kRegisterTileRows = 6;
-// The rows that all of a task's panels have together.
-constexpr int64_t kPanelRows = 1024;
+// Of all of a task's panels together.
+constexpr int64_t kPanelKib = 256;
 // Smaller tasks repeat the packing, so they are made only to reach this many.
 constexpr int64_t kEnoughTasks = 16;
+// A narrower task would spend much of its time on the rows' operands.
+constexpr int64_t kFewestTaskColumns = 64;
+constexpr int64_t kMostStreamedRows = 18;
 
 Expr ClampIndex(const Expr& value, int64_t low, const Expr& high) {
   return Max(Min(value, high), low);
@@ -29,19 +32,35 @@ Expr ClampIndex(const Expr& value, int64_t low, const Expr& high) {
 
 class ProductTiler {
  public:
-  ProductTiler(Product product, HostMutator& host, bool may_split)
+  ProductTiler(Product product, HostMutator& host, bool may_split, bool streams)
       : product_(std::move(product)),
         host_(host),
         analyzer_(host.analyzer()),
+        settings_(host.settings()),
         may_split_(may_split),
+        streams_(streams),
         m_(OnHost(product_.rows.Size(), "rows")),
         n_(OnHost(product_.columns.Size(), "columns")),
-        batches_(OnHost(product_.batch.Size(), "batches")) {}
+        batches_(OnHost(product_.batch.Size(), "batches")) {
+    ChooseTile();
+  }
+
+  // Whether some operand of the columns is not in panels, and all can be read a vector at a time.
+  bool CouldStream() {
+    const Axis any = MakeAxis("column", product_.columns.Size());
+    const auto is_dense = [&](const Product::Operand& operand) {
+      const Expr value = Substitute(operand.value, product_.columns.At(any.var));
+      const AccessPattern pattern = PatternOf(value, {any}, analyzer_);
+      return pattern.IsContiguousAlong(any.var) && !pattern.used_as_values.contains(any.var.get());
+    };
+    return Packs() && std::ranges::all_of(product_.column_operands, is_dense);
+  }
 
   Stmt Build(const SourceLocation& at) {
-    ChooseTile();
     ChooseBlocks();
-    for (Product::Operand& operand : product_.row_operands) TransposeIfScattered(operand);
+    for (Product::Operand& operand : product_.row_operands) {
+      if (!streams_) TransposeIfScattered(operand);
+    }
     const Axis column_block = MakeAxis(
         "column_block", OnHost(CeilDiv(n_, most_panels_ * shape_.width()), "column_blocks"));
     const Axis row_block =
@@ -73,41 +92,59 @@ class ProductTiler {
   }
 
   void ChooseTile() {
-    int bytes = 1;
     for (const Expr& term : product_.fold.values) {
-      bytes = std::max(bytes, PatternOf(term, {}, analyzer_).widest_bytes);
+      bytes_ = std::max(bytes_, PatternOf(term, {}, analyzer_).widest_bytes);
     }
-    const Target& target = host_.target();
     const int64_t columns = std::max<int64_t>(AsInt(n_).value_or(INT32_MAX), 1);
-    shape_.lanes = std::min<int64_t>(std::clamp(target.vector_bytes / bytes, 1, kMaxLanes),
-                                     static_cast<int64_t>(std::bit_ceil(uint64_t(columns))));
-    shape_.vectors = std::min<int64_t>(target.vector_registers >= 32 ? 4 : 2,
-                                       (columns + shape_.lanes - 1) / shape_.lanes);
+    std::optional<int64_t> vectors = settings_.Find(Setting::kTileVectors);
+    if (!vectors && streams_ && AsInt(m_).value_or(3) <= 2) vectors = 4;
+    shape_ = PanelShape::For(host_.target(), bytes_, columns, vectors);
     // Fewer than eight accumulators would wait for each other.
-    rows_ = (shape_.vectors == 1 ? 8 : kRegisterTileRows) / std::ssize(product_.fold.values);
+    rows_ = settings_.Get(Setting::kTileRows, shape_.vectors == 1 ? 8 : kRegisterTileRows) /
+            std::ssize(product_.fold.values);
     rows_ = std::max<int64_t>(std::min(rows_, AsInt(m_).value_or(rows_)), 1);
+  }
+
+  bool IsPacked(const Product::Operand& operand) {
+    return !streams_ && !IsInPanels(product_, operand, shape_, analyzer_);
+  }
+  bool Packs() {
+    return std::ranges::any_of(product_.column_operands,
+                               [&](auto& each) { return IsPacked(each); });
+  }
+
+  Expr DeepestBlock() {
+    if (streams_) return MakeIndex(settings_.Get(Setting::kStreamDepth, 16));
+    const Expr deepest = MakeIndex(settings_.Get(Setting::kBlockDepth, 1024));
+    // With few rows the time goes into packing, which likes long runs of memory.
+    return Packs() && AreColumnsDense() ? Min(Max(4 * m_, 128), deepest) : deepest;
   }
 
   void ChooseBlocks() {
     const std::vector<Axis>& depth = product_.fold.axes;
     const Expr trips = TripsOf(depth[0]);
     const Expr inner = Max(JoinedLoops{{depth.begin() + 1, depth.end()}}.Size(), 1);
-    // With few rows the time goes into packing, which likes long runs of memory.
-    const Expr deepest =
-        AreColumnsDense() ? ClampIndex(4 * m_, 128, MakeIndex(kPanelRows)) : MakeIndex(kPanelRows);
-    blocks_ = OnHost(Max(CeilDiv(trips, Max(deepest / inner, 1)), 1), "blocks");
+    blocks_ = OnHost(Max(CeilDiv(trips, Max(DeepestBlock() / inner, 1)), 1), "blocks");
     block_length_ = OnHost(CeilDiv(trips, blocks_), "block_length");
 
-    const Expr panels = OnHost(CeilDiv(n_, MakeIndex(shape_.width())), "panels");
-    const Expr that_fit = kPanelRows / Max(block_length_ * inner, 1);
-    most_panels_ = OnHost(ClampIndex(Min(that_fit, panels), 1, batches_ * panels / kEnoughTasks),
-                          "task_panels");
+    const int64_t tasks = settings_.Get(Setting::kProductTasks, streams_ ? 4 : kEnoughTasks);
+    const int64_t width = shape_.width();
+    const Expr panels = OnHost(CeilDiv(n_, MakeIndex(width)), "panels");
+    const int64_t panel_rows = settings_.Get(Setting::kPanelKib, kPanelKib) * 1024 / bytes_ / width;
+    // A streamed block shares the cache with the results that wait for the next.
+    const Expr that_fit =
+        panel_rows / Max(block_length_ * inner + (streams_ ? 4 * m_ : MakeIndex(0)), 1);
+    const Expr fair_share = Max(batches_ * panels / tasks, kFewestTaskColumns / width);
+    const Expr column_blocks = CeilDiv(panels, ClampIndex(that_fit, 1, fair_share));
+    most_panels_ = OnHost(Max(CeilDiv(panels, Max(column_blocks, 1)), 1), "task_panels");
 
     // A task of 256 rows hardly notices its packing. One of 32 is worth it only to share out a
     // small product, and one of over 1,536 has more partial results than the cache holds.
     const Expr others = OnHost(Max(batches_ * CeilDiv(panels, most_panels_), 1), "column_tasks");
-    const Expr parts =
-        Max(Max(Min(kEnoughTasks / others, m_ / 256), Min(4 / others, m_ / 32)), m_ / 1536 + 1);
+    const bool packs = Packs();
+    const Expr parts = Max(
+        Max(Min(tasks / others, m_ / (packs ? 256 : 48)), Min(4 / others, m_ / (packs ? 32 : 12))),
+        m_ / 1536 + 1);
     most_tiles_ = OnHost(Max(CeilDiv(CeilDiv(m_, MakeIndex(rows_)), parts), 1), "task_tiles");
   }
 
@@ -177,7 +214,7 @@ class ProductTiler {
       block_.depth_shape[0] = block_length_;
     }
     for (const Product::Operand& operand : product_.column_operands) {
-      panels_.emplace_back(product_, operand, block_, shape_, AsInt(m_) == rows_, host_);
+      panels_.emplace_back(product_, operand, block_, shape_, IsPacked(operand), host_);
       steps.push_back(panels_.back().Pack());
     }
 
@@ -244,13 +281,18 @@ class ProductTiler {
   }
 
   Stmt SmallestTile(const Tile& tile, const TupleBuffer& results, const Expr& is_first) {
-    const auto multiply = [&](int64_t rows, int64_t vectors) {
-      return Clone(Multiply(tile, rows, vectors, results, is_first));
+    const auto multiply = [&](int64_t rows, int64_t vectors, bool is_masked = false) {
+      return Clone(Multiply(tile, rows, vectors, is_masked, results, is_first));
     };
     Stmt choice = multiply(rows_, shape_.vectors);
-    const std::vector<int64_t> heights = EdgeSizes(m_, rows_, 1, 2);
+    std::vector<int64_t> heights = EdgeSizes(m_, rows_, 1, 2);
+    if (streams_ && !AsInt(m_) && rows_ > 1) heights.insert(heights.begin(), 1);
     for (size_t i = heights.size(); i-- > 0;) {
       choice = MakeIf(tile.height <= heights[i], multiply(heights[i], shape_.vectors), choice);
+    }
+    if (streams_) {
+      if (AsInt(tile.width)) return choice;
+      return MakeIf(tile.width < shape_.width(), multiply(rows_, shape_.vectors, true), choice);
     }
     const std::vector<int64_t> widths = EdgeSizes(n_, shape_.vectors, shape_.lanes, 1);
     for (size_t i = widths.size(); i-- > 0;) {
@@ -259,14 +301,14 @@ class ProductTiler {
     return choice;
   }
 
-  Stmt Multiply(const Tile& tile, int64_t rows, int64_t vectors, const TupleBuffer& results,
-                const Expr& is_first) {
+  Stmt Multiply(const Tile& tile, int64_t rows, int64_t vectors, bool is_masked,
+                const TupleBuffer& results, const Expr& is_first) {
     const Axis row = MakeAxis("row", MakeIndex(rows), Binding::kUnrolled);
     const Axis vector = MakeAxis("vector", MakeIndex(vectors), Binding::kUnrolled);
     const Axis lane = MakeAxis("lane", MakeIndex(shape_.lanes), Binding::kVectorized);
     const Expr column = vector.var * shape_.lanes + lane.var;
     // Rows beyond the edge repeat the last one.
-    const bool is_exact = AsInt(m_) && vectors == shape_.vectors;
+    const bool is_exact = AsInt(m_) && vectors == shape_.vectors && !is_masked;
     const Expr source_row = is_exact ? Expr(row.var) : Min(row.var, tile.height - 1);
 
     const Substitution row_indices = product_.rows.At(tile.top + source_row);
@@ -281,7 +323,9 @@ class ProductTiler {
                               : Substitute(operand.value, row_indices));
     }
     for (size_t i = 0; i < panels_.size(); ++i) {
-      values.emplace_back(product_.column_operands[i].name, panels_[i].At(tile.panel, column));
+      Expr value = panels_[i].At(tile.panel, column);
+      if (is_masked) value = MakeIfExpr(column < tile.width, value, MakeConstant(value.type(), 0));
+      values.emplace_back(product_.column_operands[i].name, value);
     }
     Fold fold = product_.fold;
     fold.axes = block_.depth;
@@ -311,12 +355,15 @@ class ProductTiler {
   Product product_;
   HostMutator& host_;
   Analyzer& analyzer_;
+  const RuleSettings& settings_;
   bool may_split_;
+  bool streams_;
   std::vector<Stmt> host_stmts_;
   Expr m_;
   Expr n_;
   Expr batches_;
 
+  int bytes_ = 1;
   PanelShape shape_{};
   int64_t rows_ = 1;
   Expr blocks_;
@@ -335,8 +382,21 @@ class ProductTiler {
 
 Stmt TileProductForTasks(const Nest& nest, const Contraction& contraction, HostMutator& host,
                          bool may_split) {
-  std::optional<Product> product = Product::Of(nest, contraction, host);
-  return product ? ProductTiler(std::move(*product), host, may_split).Build(nest.location) : Stmt();
+  const std::optional<Product> product = Product::Of(nest, contraction, host);
+  if (!product) return {};
+  ProductTiler packed(*product, host, may_split, /*streams=*/false);
+  const Expr is_short = product->rows.Size() <= kMostStreamedRows;
+  Analyzer& analyzer = host.analyzer();
+  const bool must_stream = !nest.Has(contraction.rows);
+  if (!packed.CouldStream() || analyzer.CanProve(Not(is_short))) {
+    return must_stream ? Stmt() : packed.Build(nest.location);
+  }
+  const auto streamed = [&] {
+    return Clone(ProductTiler(*product, host, may_split, /*streams=*/true).Build(nest.location));
+  };
+  if (must_stream || analyzer.CanProve(is_short)) return streamed();
+  const Stmt general = packed.Build(nest.location);
+  return may_split ? MakeIf(analyzer.Simplify(is_short), streamed(), general) : general;
 }
 
 }  // namespace codegen

@@ -1,5 +1,7 @@
 #include "transform/schedule/task_panels.h"
 
+#include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "codegen/ir/make.h"
@@ -8,6 +10,14 @@
 #include "transform/schedule/task_rules.h"
 
 namespace codegen {
+
+PanelShape PanelShape::For(const Target& target, int bytes, int64_t columns,
+                           std::optional<int64_t> vectors) {
+  const auto lanes = std::min<int64_t>(std::clamp(target.vector_bytes / bytes, 1, kMaxLanes),
+                                       static_cast<int64_t>(std::bit_ceil(uint64_t(columns))));
+  return {lanes, std::min(vectors.value_or(target.vector_registers >= 32 ? 4 : 2),
+                          (columns + lanes - 1) / lanes)};
+}
 
 Stmt PanelShape::Across(const Expr& count, bool unrolls,
                         const std::function<Stmt(const Expr&)>& body) const {
@@ -25,13 +35,13 @@ std::vector<Expr> DepthPosition(const Expr& outer, const std::vector<Axis>& dept
 }
 
 ColumnPanels::ColumnPanels(const Product& product, Product::Operand operand, ProductBlock block,
-                           PanelShape shape, bool has_one_row_of_tiles, HostMutator& host)
+                           PanelShape shape, bool is_packed, HostMutator& host)
     : product_(product),
       operand_(std::move(operand)),
       block_(std::move(block)),
       shape_(shape),
       host_(host) {
-  if (CanReadInPlace(has_one_row_of_tiles)) return;
+  if (!is_packed) return;
   std::vector<Expr> extents = block_.depth_shape;
   extents.insert(extents.begin(), block_.most_panels);
   extents.push_back(MakeIndex(shape_.width()));
@@ -58,22 +68,33 @@ Expr ColumnPanels::ColumnsOf(const Expr& panel) const {
   return Min(block_.columns - panel * shape_.width(), shape_.width());
 }
 
-bool ColumnPanels::CanReadInPlace(bool is_read_once) const {
-  Analyzer& analyzer = host_.analyzer();
+bool IsInPanels(const Product& product, const Product::Operand& operand, PanelShape shape,
+                Analyzer& analyzer) {
   const Analyzer::Scope scope(analyzer);
-  const Expr size = product_.columns.Size();
-  const Axis panel = MakeAxis("panel", CeilDiv(size, MakeIndex(shape_.width())));
-  const Axis column = MakeAxis("column", MakeIndex(shape_.width()));
+  const Expr size = product.columns.Size();
+  const Axis panel = MakeAxis("panel", CeilDiv(size, MakeIndex(shape.width())));
+  const Axis column = MakeAxis("column", MakeIndex(shape.width()));
   for (const Axis& axis : {panel, column}) analyzer.EnterAxis(axis);
   const Expr value =
-      Substitute(operand_.value, product_.columns.At(panel.var * shape_.width() + column.var));
+      Substitute(operand.value, product.columns.At(panel.var * shape.width() + column.var));
   const auto* load = value.As<LoadNode>();
-  if (load == nullptr || load->mask || !analyzer.IsMultipleOf(size, shape_.lanes)) return false;
+  if (load == nullptr || load->mask) return false;
   const Expr offset = OffsetOf(load->buffer, load->indices);
   const auto stride = [&](const Axis& axis) { return AsInt(analyzer.StrideOf(offset, axis.var)); };
-  if (!offset.is_pure() || stride(column) != 1) return false;
-  const std::optional<int64_t> row_length = stride(block_.depth.back());
-  return is_read_once || (row_length && *row_length <= shape_.width());
+  const std::optional<int64_t> row_length = stride(product.fold.axes.back());
+  if (!offset.is_pure() || stride(column) != 1 || !row_length || *row_length > shape.width()) {
+    return false;
+  }
+  if (analyzer.IsMultipleOf(size, shape.lanes)) return true;
+  // The last vector runs on beyond the columns, so the operand must be padded.
+  for (size_t i = 0; i < load->indices.size(); ++i) {
+    const Expr& index = load->indices[i];
+    if ((Uses(index, column.var) || Uses(index, panel.var)) &&
+        !analyzer.CanProve(And(index >= 0, index < load->buffer->shape[i]))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 Stmt ColumnPanels::Pack() const {

@@ -15,6 +15,10 @@ struct PanelShape {
   int64_t lanes;
   int64_t vectors;
 
+  // For values of `bytes` each, and no wider than `columns` need.
+  static PanelShape For(const Target& target, int bytes, int64_t columns,
+                        std::optional<int64_t> vectors = {});
+
   int64_t width() const { return lanes * vectors; }
   // Runs `body` in lanes for the first `count` columns of a panel.
   Stmt Across(const Expr& count, bool unrolls, const std::function<Stmt(const Expr&)>& body) const;
@@ -32,11 +36,15 @@ struct ProductBlock {
   Expr most_panels;
 };
 
-// How a tile reads an operand of the columns: from panels, unless it is laid out like them already.
+// Whether an operand of the columns is laid out like panels already.
+bool IsInPanels(const Product& product, const Product::Operand& operand, PanelShape shape,
+                Analyzer& analyzer);
+
+// How a tile reads an operand of the columns: from panels, or else where it lies.
 class ColumnPanels {
  public:
   ColumnPanels(const Product& product, Product::Operand operand, ProductBlock block,
-               PanelShape shape, bool has_one_row_of_tiles, HostMutator& host);
+               PanelShape shape, bool is_packed, HostMutator& host);
 
   // Allocates and fills the panels. Their last vector is filled out with zeros.
   Stmt Pack() const;
@@ -47,7 +55,6 @@ class ColumnPanels {
   Expr Source(const Expr& panel, const Expr& column) const;
   std::vector<Expr> Position(const Expr& panel, const Expr& column) const;
   Expr ColumnsOf(const Expr& panel) const;
-  bool CanReadInPlace(bool is_read_once) const;
   Stmt ZeroLastVector() const;
   Stmt FillByLines(const Expr& panel) const;
 

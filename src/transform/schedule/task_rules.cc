@@ -89,7 +89,10 @@ class WorkEstimator : public IRVisitor {
 
 class TaskRules : public IRMutator {
  public:
-  explicit TaskRules(HostMutator& host) : host_(host), analyzer_(host.analyzer()) {}
+  explicit TaskRules(HostMutator& host)
+      : host_(host),
+        analyzer_(host.analyzer()),
+        task_work_(host.settings().Get(Setting::kTaskWork, kTaskWork)) {}
 
   Stmt Launch(const Stmt& stmt, bool may_split) {
     if (const auto* reduce = stmt.As<ReduceNode>(); reduce != nullptr && may_split) {
@@ -164,9 +167,30 @@ class TaskRules : public IRMutator {
   };
 
   Stmt AsProduct(const Nest& nest, const AccessPattern& pattern, bool may_split) {
-    const std::optional<Contraction> contraction = FindContraction(nest, pattern);
-    if (!contraction || NativeLanes(pattern, host_.target()) == 1) return {};
-    return TileProductForTasks(nest, *contraction, host_, may_split);
+    if (NativeLanes(pattern, host_.target()) == 1) return {};
+    std::optional<Contraction> contraction = FindContraction(nest, pattern);
+    if (!contraction) contraction = FindColumnFold(nest, pattern, analyzer_);
+    const Stmt tiled =
+        contraction ? TileProductForTasks(nest, *contraction, host_, may_split) : Stmt();
+    return tiled && may_split ? UnlessOneColumn(nest, *contraction, tiled) : tiled;
+  }
+
+  // A product with a vector leaves tiles nearly empty, and does better with lanes along its reduce.
+  Stmt UnlessOneColumn(Nest nest, const Contraction& contraction, const Stmt& tiled) {
+    const Axis columns = nest.AxisOf(contraction.columns);
+    if (!nest.Has(contraction.rows) || columns.end->kind != ExprKind::kVar ||
+        AsInt(columns.begin) != 0) {
+      return tiled;
+    }
+    const Expr is_single = Eq(columns.end, 1);
+    const Analyzer::Scope scope(analyzer_);
+    analyzer_.Assume(is_single);
+    std::erase_if(nest.loops, [&](const auto& loop) { return loop.axis.var.SameAs(columns.var); });
+    const Stmt column = Clone(nest.Build(), {{columns.var, MakeIndex(0)}});
+    const Nest rows = LaunchableNest(column, host_);
+    const AccessPattern pattern(column, analyzer_);
+    if (!PrefersInnerLanes(rows, pattern, NativeLanes(pattern, host_.target()))) return tiled;
+    return MakeIf(is_single, Launch(column, /*may_split=*/false), tiled);
   }
 
   // The fold with its last two axes as one, if it runs on through memory from row to row.
@@ -195,7 +219,7 @@ class TaskRules : public IRMutator {
       return VisitStmt(Stmt(&reduce));
     }
     const Expr work = WorkOf(NestFold(fold, 1).body, AccessPattern(Stmt(&reduce), analyzer_));
-    const Expr length = analyzer_.Simplify(Max(2 * kTaskWork / work, 1));
+    const Expr length = analyzer_.Simplify(Max(2 * task_work_ / work, 1));
     if (analyzer_.CanProve(ExtentOf(fold.axes[0]) <= length)) return VisitStmt(Stmt(&reduce));
     std::vector<Stmt> stmts = Statements(SplitReduce(fold, length, reduce.location));
     for (Stmt& stmt : stmts) {
@@ -333,11 +357,11 @@ class TaskRules : public IRMutator {
     rows.resize(outer_loops);
     const Var column = rows.back();
     rows.pop_back();
-    const Expr row_work = work * Min(TripsOf(nest.AxisOf(column)), kTaskWork);
-    Var tasks = nest.Chunk(column, analyzer_.Simplify(Max(kTaskWork / work, 1)));
+    const Expr row_work = work * Min(TripsOf(nest.AxisOf(column)), task_work_);
+    Var tasks = nest.Chunk(column, analyzer_.Simplify(Max(task_work_ / work, 1)));
     if (!rows.empty()) {
       const Var row = nest.Fuse(rows);
-      const Var row_chunk = nest.Chunk(row, analyzer_.Simplify(Max(kTaskWork / row_work, 1)));
+      const Var row_chunk = nest.Chunk(row, analyzer_.Simplify(Max(task_work_ / row_work, 1)));
       nest.Reorder({tasks, row});
       tasks = nest.Fuse({row_chunk, tasks});
     }
@@ -346,11 +370,11 @@ class TaskRules : public IRMutator {
 
   // A task is a square of tiles, so that both sides of a transposition move runs of memory.
   void AddSquareTasks(Nest& nest, int side) {
-    constexpr int64_t kTaskSide = 128;
+    const int64_t task_side = host_.settings().Get(Setting::kTaskSquare, 128);
     std::vector<Var> tasks = nest.vars();
     const std::vector<Var> tiles(tasks.end() - 2, tasks.end());
     for (size_t i = 0; i < tiles.size(); ++i) {
-      tasks[tasks.size() - 2 + i] = nest.Chunk(tiles[i], MakeIndex(kTaskSide / side));
+      tasks[tasks.size() - 2 + i] = nest.Chunk(tiles[i], MakeIndex(task_side / side));
     }
     nest.Reorder({tasks.back(), tiles[0]});
     nest.Bind(nest.Fuse(tasks), Binding::kGroupX);
@@ -358,6 +382,7 @@ class TaskRules : public IRMutator {
 
   HostMutator& host_;
   Analyzer& analyzer_;
+  int64_t task_work_;
 };
 
 }  // namespace

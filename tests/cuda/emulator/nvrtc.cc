@@ -50,6 +50,7 @@ std::string ForTheHost(const std::string& source) {
 extern "C" {
 
 const char* nvrtcGetErrorString(int /*status*/) { return "the host's compiler failed"; }
+int nvrtcVersion(int* major, int* minor) { return *major = 0, *minor = 0, 0; }
 int nvrtcGetNumSupportedArchs(int* count) { return *count = 1, 0; }
 int nvrtcGetSupportedArchs(int* architectures) { return *architectures = 90, 0; }
 int nvrtcCreateProgram(Program** program, const char* source, const char* /*name*/, int /*count*/,

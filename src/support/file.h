@@ -1,3 +1,0 @@
-#pragma once
-
-#include "codegen/support/file.h"
