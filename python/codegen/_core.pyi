@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import os
 from typing import Any
 
+import numpy
 import numpy.typing
 
 
@@ -124,6 +125,10 @@ class KernelTime:
 
     @property
     def kernel(self) -> str: ...
+
+    @property
+    def function(self) -> str:
+        """The function that launched it."""
 
     @property
     def start_seconds(self) -> float:
@@ -381,15 +386,16 @@ class CheckReport:
 
 def check_modules(func: LoweredFunc, modules: list[Module], sizes: dict[str, int], seed: int, arguments: dict[str, object] | None) -> list[CheckReport]: ...
 
-def build(program: Program | LoweredFunc, target: str, *, sizes: Mapping[str, int] | None = None, schedules: Mapping[str, str] | None = None) -> Module:
+def build(program: Program | LoweredFunc, target: str, *, sizes: Mapping[str, int] | None = None, schedules: Mapping[str, str] | None = None, records: str | os.PathLike | None = None) -> Module:
     """
     Compiles for a target such as "llvm" or "opengl:stage=fragment", for all shapes.
 
     `sizes` are likely values of symbols, which get a variant of their own. `schedules` gives,
-    by function name, steps such as "split i 8; vectorize i_in".
+    by function name, steps such as "split i 8; vectorize i_in". `records` is the file of
+    tuning records, if not the user's own, or "" for none.
     """
 
-def emit(program: Program | LoweredFunc, target: str, *, sizes: Mapping[str, int] | None = None, schedules: Mapping[str, str] | None = None) -> str:
+def emit(program: Program | LoweredFunc, target: str, *, sizes: Mapping[str, int] | None = None, schedules: Mapping[str, str] | None = None, records: str | os.PathLike | None = None) -> str:
     """The source that `build` would generate. It needs no driver."""
 
 def backends() -> list[str]:
@@ -432,6 +438,73 @@ class Builder:
     def reduce(self, arg0: str | Callable[..., object], arg1: Sequence[Expr], arg2: Sequence[tuple[str, Expr | float, Expr | float]], arg3: Callable[..., object], /) -> list[Expr]: ...
 
     def scan(self, arg0: str | Callable[..., object], arg1: Sequence[Expr], arg2: tuple[str, Expr | float, Expr | float], arg3: Callable[..., object], arg4: Callable[..., object], /) -> None: ...
+
+class MemoryUse:
+    """What a model holds, in bytes."""
+
+    @property
+    def weights(self) -> int: ...
+
+    @property
+    def activations(self) -> int:
+        """What the plan sets aside for the tensors between kernels."""
+
+    @property
+    def live_peak(self) -> int:
+        """The most that those alive at one time take, which no plan can beat."""
+
+class Model:
+    """A compiled graph. Any thread may run it; runs take turns."""
+
+    @property
+    def inputs(self) -> list[Parameter]: ...
+
+    @property
+    def outputs(self) -> list[Parameter]: ...
+
+    @property
+    def target(self) -> str: ...
+
+    @property
+    def device(self) -> Device: ...
+
+    @property
+    def metadata(self) -> str:
+        """What the importer stored with it."""
+
+    @property
+    def program(self) -> Program:
+        """The distinct functions that were built."""
+
+    @property
+    def call_count(self) -> int:
+        """How many calls of them a run makes."""
+
+    def run(self, inputs: Mapping[str, object]) -> list[Tensor]:
+        """
+        Takes arrays by name, and gives the outputs as new tensors on the device.
+        """
+
+    def profile(self, inputs: Mapping[str, object]) -> list[KernelTime]:
+        """Runs once, and times each kernel."""
+
+    def sizes(self, inputs: Mapping[str, object]) -> dict[str, int]:
+        """The values that these give the symbols."""
+
+    def memory(self, sizes: Mapping[str, int] | None = None) -> MemoryUse:
+        """For these values of the symbols."""
+
+    def save(self, path: str | os.PathLike) -> None:
+        """
+        Writes a .cgm file with the kernels and the weights, whole or not at all.
+        """
+
+def load_model(path: str | os.PathLike, device: Device | None = None) -> Model:
+    """
+    Reads a model from a .cgm file, which may then be replaced or removed, but not overwritten.
+    """
+
+def digest(bytes: numpy.typing.NDArray[numpy.int8]) -> str: ...
 
 class Graph:
     """
@@ -513,55 +586,72 @@ class Graph:
     def can_prove(self, condition: Expr | float) -> bool:
         """Whether it is known to hold, given what has been required."""
 
-class MemoryUse:
-    """What a model holds, in bytes."""
+class CompileOptions:
+    def __init__(self, fuse: bool, fold_constants: bool, choose_layouts: bool, device: Device | None, records: str | os.PathLike | None) -> None: ...
 
     @property
-    def weights(self) -> int: ...
+    def metadata(self) -> str: ...
+
+    @metadata.setter
+    def metadata(self, arg: str, /) -> None: ...
 
     @property
-    def activations(self) -> int:
-        """What the plan sets aside for the tensors between kernels."""
+    def cache_key(self) -> str: ...
+
+    @cache_key.setter
+    def cache_key(self, arg: str, /) -> None: ...
+
+def compile_graph(graph: Graph, target: str, options: CompileOptions, progress: Callable[[int, int], object] | None) -> Model: ...
+
+def compile_graph_to_file(graph: Graph, target: str, path: str | os.PathLike, options: CompileOptions, progress: Callable[[int, int], object] | None) -> None: ...
+
+def find_compiled(target: str, options: CompileOptions) -> Model | None: ...
+
+class TuneResult:
+    """What a search has found for one function."""
 
     @property
-    def live_peak(self) -> int:
-        """The most that those alive at one time take, which no plan can beat."""
-
-class Model:
-    """A compiled graph. Any thread may run it; runs take turns."""
-
-    @property
-    def inputs(self) -> list[Parameter]: ...
-
-    @property
-    def outputs(self) -> list[Parameter]: ...
-
-    @property
-    def device(self) -> Device: ...
-
-    @property
-    def program(self) -> Program:
-        """The distinct functions that were built."""
-
-    @property
-    def call_count(self) -> int:
-        """How many calls of them a run makes."""
-
-    def run(self, inputs: Mapping[str, object]) -> list[Tensor]:
+    def schedule(self) -> str | None:
         """
-        Takes arrays by name, and gives the outputs as new tensors on the device.
+        The best steps, or None while nothing has beaten the code for any size.
         """
 
-    def profile(self, inputs: Mapping[str, object]) -> list[KernelTime]:
-        """Runs once, and times each kernel."""
+    @property
+    def device(self) -> str: ...
 
-    def memory(self, sizes: Mapping[str, int] | None = None) -> MemoryUse:
-        """For these values of the symbols."""
+    @property
+    def default_seconds(self) -> float:
+        """Of one call without a record."""
 
-def compile_graph(graph: Graph, target: str, *, fuse: bool = True, fold_constants: bool = True, choose_layouts: bool = True, progress: Callable[[int, int], object] | None = None, device: Device | None = None) -> Model:
-    """
-    Fuses, lays out and builds a graph, for all values of its symbols.
+    @property
+    def seconds(self) -> float:
+        """Of one call with the best schedule."""
 
-    Turning an option off gives the same values, more slowly. `progress(done, total)` is
-    called as functions are built. `device` is where it runs, if not the target's shared one.
-    """
+    @property
+    def candidates(self) -> int:
+        """How many were timed."""
+
+    @property
+    def dropped(self) -> list[str]:
+        """
+        For each candidate that crashed, hung or was wrong: its steps and the reason.
+        """
+
+    def __repr__(self) -> str: ...
+
+class Tuner:
+    def __init__(self, func: LoweredFunc, target: str, sizes: Mapping[str, int], seconds: float, records: str | os.PathLike | None, failures: str | os.PathLike, seed: int) -> None: ...
+
+    def next_trial(self) -> str | None: ...
+
+    def answer(self, trial: str, reply: str) -> None: ...
+
+    def fail(self, trial: str, reason: str) -> None: ...
+
+    @property
+    def result(self) -> TuneResult: ...
+
+class TrialRunner:
+    def __init__(self) -> None: ...
+
+    def run(self, trial: str) -> str: ...

@@ -69,7 +69,7 @@ class Execution {
 
   std::vector<Tensor> Outputs() {
     const std::vector<size_t> positions = OutputPositions();
-    for (const size_t i : positions) Collect(i, [](int64_t, int64_t, const Value&) {});
+    for (const size_t i : positions) Collect(i, [](int64_t, const Value&) {}, [](int64_t) {});
     std::vector<Tensor> outputs;
     for (const size_t i : positions) {
       const Tensor& given = bound_.buffers[i].given;
@@ -157,13 +157,16 @@ class Execution {
     return Interpret(marker, arguments)[0];
   }
 
-  // Moves an output from its allocation to its tensor, showing each element to `visit`.
-  template <typename Visit>
-  void Collect(size_t index, Visit visit) {
+  // Moves an output from its allocation to its tensor, showing each element to `visit`. One that a
+  // sampled run has skipped goes to `skip` instead.
+  template <typename Visit, typename Skip>
+  void Collect(size_t index, Visit visit, Skip skip) {
+    const Allocation& allocation = allocations_[index];
     const DataType type = tensors_[index].type();
     const Elements elements(tensors_[index]);
     const Tensor mapped = MappedElements(index);
     ForEachElement(bound_.buffers[index], tensors_[index], [&](int64_t position, int64_t offset) {
+      if (allocation.is_sampled && !allocation.WasWrittenInParallel(offset)) return skip(position);
       Value value;
       allocations_[index].Load(offset, type, -1, value);
       uint64_t before = 0;
@@ -173,33 +176,45 @@ class Execution {
       }
       if (mapped && !mapped.data<bool>()[position]) value.Set(0);
       elements.Set(position, value.bits);
-      visit(position, offset, value);
+      visit(position, value);
     });
   }
 
   BoundedTensor BoundedOutput(size_t index) {
     const DataType type = tensors_[index].type();
     const Shape& shape = tensors_[index].shape();
-    const Allocation& allocation = allocations_[index];
     BoundedTensor output{func_.params[index].name(), tensors_[index], Tensor::Empty(type, shape),
                          Tensor::Empty(type, shape), Tensor::Zeros(kBool, shape)};
     const Elements low(output.low);
     const Elements high(output.high);
     const Elements may_be_nan(output.may_be_nan);
-    Collect(index, [&](int64_t position, int64_t offset, Value value) {
-      const bool was_skipped = allocation.is_sampled && !allocation.WasWrittenInParallel(offset);
-      if (was_skipped || machine_.lost_track()) AllowAnything(value, type);
+    struct Bounds {
+      uint64_t low;
+      uint64_t high;
+      bool nan;
+    };
+    const auto bounds_of = [&](const Value& value) -> Bounds {
       if (type.is_float()) {
         const FloatRange range = FloatRangeOf(value, type);
-        low.Set(position, Encode(range.low, type));
-        high.Set(position, Encode(range.high, type));
-        if (range.nan) may_be_nan.Set(position, 1);
-      } else {
-        const IntRange range = IntRangeOf(value, type);
-        low.Set(position, static_cast<uint64_t>(range.low));
-        high.Set(position, static_cast<uint64_t>(range.high));
+        return {Encode(range.low, type), Encode(range.high, type), range.nan};
       }
-    });
+      const IntRange range = IntRangeOf(value, type);
+      return {static_cast<uint64_t>(range.low), static_cast<uint64_t>(range.high), false};
+    };
+    const auto set = [&](int64_t position, const Bounds& bounds) {
+      low.Set(position, bounds.low);
+      high.Set(position, bounds.high);
+      if (bounds.nan) may_be_nan.Set(position, 1);
+    };
+    Value any_value;
+    AllowAnything(any_value, type);
+    const Bounds anything = bounds_of(any_value);
+    Collect(
+        index,
+        [&](int64_t position, const Value& value) {
+          set(position, machine_.lost_track() ? anything : bounds_of(value));
+        },
+        [&](int64_t position) { set(position, anything); });
     return output;
   }
 

@@ -46,11 +46,16 @@ uint64_t EdgeInteger(DataType type, Random& random) {
 template <typename Draw>
 void Fill(const Tensor& tensor, Draw draw) {
   const int bytes = tensor.type().bytes();
+  // A large tensor repeats itself, with a prime period that a wrong stride is unlikely to match.
+  constexpr int64_t kPeriod = 2097143;
   const int64_t size = tensor.size();
   std::byte* data = tensor.host_data();
-  for (int64_t i = 0; i < size; ++i) {
+  for (int64_t i = 0; i < std::min(size, kPeriod); ++i) {
     const uint64_t bits = draw(i);
     std::memcpy(data + i * bytes, &bits, bytes);
+  }
+  for (int64_t i = kPeriod; i < size; i += kPeriod) {
+    std::memcpy(data + i * bytes, data, std::min(size - i, kPeriod) * bytes);
   }
 }
 

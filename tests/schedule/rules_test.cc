@@ -59,8 +59,8 @@ TEST_P(RulesOn, DivisionByAnExtentIsExact) {
   constexpr char kDivide[] = R"(
     func divide(x: u8[d], out quotient: i32[n], out remainder: i32[n]) where d > 0 {
       parallel i in 0..n {
-        quotient[i] = i32(i * 65521 / d)
-        remainder[i] = i32(i * 65521 % d)
+        quotient[i] = i32(i * 32749 / d)
+        remainder[i] = i32(i * 32749 % d)
       }
     })";
   std::vector<Sizes> sizes;

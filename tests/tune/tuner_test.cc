@@ -51,8 +51,9 @@ TEST_F(Tuning, AWrongCandidateIsDroppedAndLeavesAReproducer) {
   EXPECT_THAT(tuner.result().dropped,
               Contains(AllOf(HasSubstr("32768"), HasSubstr("it is wrong"))));
   EXPECT_THAT(tuner.result().schedule.value_or(""), testing::Not(HasSubstr("32768")));
-  const std::filesystem::directory_iterator reproducer(options_.failures);
-  EXPECT_THAT(ReadFile(reproducer->path()), AllOf(HasSubstr("func add"), HasSubstr("32768")));
+  std::filesystem::path reproducer = *std::filesystem::directory_iterator(options_.failures);
+  EXPECT_THAT(ReadFile(reproducer.replace_extension(".ir")), HasSubstr("func add"));
+  EXPECT_THAT(ReadFile(reproducer.replace_extension(".steps")), HasSubstr("32768"));
 }
 
 TEST_F(Tuning, FindsAndRecordsTheWinnerAmongCrashesAndHangs) {

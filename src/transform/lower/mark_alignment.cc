@@ -35,8 +35,10 @@ class AlignmentMarker : public AnalyzingMutator {
       if (!analyzer().IsMultipleOf(index - lane, 4)) continue;
       // The lane, where it is an addend, would hide that the texels are the same.
       const OpNode* sum = AsOp(index, Op::kAdd);
-      const bool shows_lane = lane > 0 && sum != nullptr && AsInt(sum->args[1]) == lane;
-      const Expr first = shows_lane ? sum->args[0] : lane == 0 ? index : index - lane;
+      const std::optional<int64_t> addend = sum != nullptr ? AsInt(sum->args[1]) : std::nullopt;
+      const Expr base = addend ? sum->args[0] : index;
+      const int64_t offset = addend.value_or(0) - lane;
+      const Expr first = offset == 0 ? base : base + offset;
       return (first >> 2) * 4 + lane;
     }
     return index;

@@ -206,9 +206,15 @@ class GroupTiler {
 
   // The term and the place in the tile that a thread copies in a round.
   std::vector<Expr> Share(const Operand& operand, const Var& round) const {
-    const Expr slot = round * kThreads + thread_.var;
-    if (operand.is_dense_in_depth) return {slot % tile_.depth, slot / tile_.depth};
-    return {slot / span_, slot % span_};
+    if (operand.is_dense_in_depth) {
+      const Expr slot = round * kThreads + thread_.var;
+      return {slot % tile_.depth, slot / tile_.depth};
+    }
+    // A thread stays with one term for as long as it can, so that one address serves its loads.
+    const int64_t run = std::max<int64_t>(kThreads / tile_.depth, 32);
+    const int64_t runs = span_ / run;
+    return {round / runs * (kThreads / run) + thread_.var / run,
+            round % runs * run + thread_.var % run};
   }
 
   // Reads this thread's share of the terms from `first` on, with zeros beyond the edges.

@@ -33,15 +33,19 @@ bool HasInnerLoop(const Stmt& body) {
          Contains(body, StmtKind::kScan) || Contains(body, StmtKind::kWhile);
 }
 
+int WidestLanes(const AccessPattern& pattern, const Target& target) {
+  constexpr int kMostLanes = 8;
+  return pattern.resists_lanes ? 1 : std::min(NativeLanes(pattern, target), kMostLanes);
+}
+
 // The elements that one thread should move at a time along `var`.
 int LanesAlong(const Var& var, const AccessPattern& pattern, const Target& target) {
-  constexpr int kMostLanes = 8;
   const bool has_narrow_store = std::ranges::any_of(pattern.accesses, [](const auto& access) {
     return access.is_store && access.buffer->type.bytes() < 4;
   });
-  const bool pays = !pattern.resists_lanes && pattern.StoresAreDenseAlong(var) &&
-                    (has_narrow_store || pattern.IsContiguousAlong(var));
-  return pays ? std::min(NativeLanes(pattern, target), kMostLanes) : 1;
+  const bool pays =
+      pattern.StoresAreDenseAlong(var) && (has_narrow_store || pattern.IsContiguousAlong(var));
+  return pays ? WidestLanes(pattern, target) : 1;
 }
 
 // Spreads the parallel loops and reduces of one group's work over its threads.
@@ -262,7 +266,7 @@ class GroupRules {
     // Otherwise sharing a row costs coalescing, which pays only when there are few rows.
     if (!runs_along_memory) is_long = And(length >= 16 * kShortestSharedRow, length > nest.Size());
     const auto groups = [&] {
-      const int lanes = LanesAlong(inner[0].vars().back(), pattern, target_);
+      const int lanes = runs_along_memory ? WidestLanes(pattern, target_) : 1;
       const auto scalars = [&] { return GroupPerPoint(nest); };
       if (lanes == 1 || inner[0].loops.size() > 1) return scalars();
       // A thread that holds its share of a row in registers reads it from memory once.
