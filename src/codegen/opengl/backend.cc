@@ -1,4 +1,5 @@
 #include "codegen/codegen/backend.h"
+#include "codegen/opengl/clamp_subscripts.h"
 
 #include <algorithm>
 #include <optional>
@@ -108,7 +109,8 @@ void RegisterOpenGLBackend() {
   RegisterBackend({.name = "opengl",
                    .summary = "OpenGL ES 3 fragment and compute shaders",
                    .make_target = MakeTarget,
-                   .generate = Generate});
+                   .generate = Generate,
+                   .passes = {{"cse", {"clamp-subscripts", ClampSubscripts}}}});
 }
 
 }  // namespace codegen

@@ -79,8 +79,9 @@ void CodeGenC::VisitStmt_(const StoreNode* node) {
 }
 
 void CodeGenC::VisitStmt_(const AtomicNode* node) {
-  const Code element =
-      GetBufferRef(node->buffer, PrintIndex(OnlyIndex(node->buffer, node->indices)));
+  // NVIDIA's GLSL compiler crashes on a conditional in the subscript.
+  const Code index = Reuse(PrintIndex(OnlyIndex(node->buffer, node->indices)), "at");
+  const Code element = GetBufferRef(node->buffer, index);
   std::vector<Code> operands;
   if (node->expected) operands.push_back(VisitExpr(node->expected));
   operands.push_back(VisitExpr(node->value));
