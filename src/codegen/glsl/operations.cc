@@ -126,10 +126,13 @@ Code CodeGenGLSL::PrintVectorSelect(DataType type, const std::vector<Code>& args
 }
 
 Code CodeGenGLSL::PrintBitOp(Op op, DataType type, const std::vector<Code>& args) {
-  // These built-ins give ints, and findMSB of a negative int looks for a zero.
   const DataType count = kI32.WithLanes(type.lanes);
+  // NVIDIA's compiler takes the count of an unsigned value for unsigned, so that `min` goes wrong.
+  if (op == Op::kPopcount) {
+    return Convert(type, Code::Call(count, "bitCount", {Convert(count, args[0])}));
+  }
+  // findMSB of a negative int looks for a zero.
   const Code bits = Convert(kU32.WithLanes(type.lanes), args[0]);
-  if (op == Op::kPopcount) return Convert(type, Code::Call(count, "bitCount", {bits}));
   return Convert(type,
                  Code::Binary(count, {kI32, "31"}, "-", Code::Call(count, "findMSB", {bits})));
 }
