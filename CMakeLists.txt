@@ -9,11 +9,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(CODEGEN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CODEGEN_SELF_CONTAINED "Link LLVM, fmt and stb in, for a machine that lacks them" OFF)
 option(CODEGEN_PRECOMPILE "Precompile the standard headers" OFF)
 
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
+set(codegen_fmt fmt::fmt)
+if(CODEGEN_SELF_CONTAINED)
+  set(codegen_fmt fmt::fmt-header-only)
+endif()
 
 # Adds the sources of each folder, and not of its subfolders, to `target`.
 function(codegen_add_folders target)
@@ -40,9 +45,10 @@ foreach(library runtime compiler)
   target_include_directories(codegen_${library}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE src)
-  target_link_libraries(codegen_${library} PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
-  target_link_options(codegen_${library}
-    PRIVATE LINKER:--build-id LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_libraries(codegen_${library} PRIVATE ${codegen_fmt} Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(codegen_${library} PRIVATE -ffunction-sections -fvisibility-inlines-hidden)
+  target_link_options(codegen_${library} PRIVATE LINKER:--build-id LINKER:--gc-sections
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
   codegen_precompile(codegen_${library})
 endforeach()
 target_link_libraries(codegen_compiler PUBLIC codegen_runtime)
@@ -61,6 +67,7 @@ foreach(part IN LISTS parts)
 endforeach()
 
 include(python/python.cmake)
+include(cmake/CodegenKernels.cmake)
 
 if(CODEGEN_TESTS)
   enable_testing()

@@ -13,8 +13,8 @@ foreach(library runtime compiler)
 endforeach()
 if(CODEGEN_CLI)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(codegen_cli PROPERTIES EXPORT_NAME cli INSTALL_RPATH $ORIGIN/${bin_to_lib})
-  add_executable(codegen::cli ALIAS codegen_cli)
+  set_target_properties(codegen_cli PROPERTIES EXPORT_NAME cli
+    INSTALL_RPATH "$ORIGIN/${bin_to_lib};$ORIGIN")
   list(APPEND installed_targets codegen_cli)
 endif()
 

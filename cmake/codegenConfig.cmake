@@ -1,3 +1,3 @@
 # Defines codegen::runtime, codegen::compiler and codegen::cli.
 include(${CMAKE_CURRENT_LIST_DIR}/codegenTargets.cmake)
-include(${CMAKE_CURRENT_LIST_DIR}/CodegenKernels.cmake OPTIONAL)
+include(${CMAKE_CURRENT_LIST_DIR}/CodegenKernels.cmake)

@@ -25,6 +25,7 @@ target_compile_definitions(codegen_python PRIVATE
 
 if(SKBUILD)
   install(TARGETS codegen_python DESTINATION codegen COMPONENT python)
+  install(PROGRAMS $<TARGET_FILE:codegen_cli> DESTINATION codegen COMPONENT python)
   # A wheel cannot hold links, so each library goes in once, under the name that is looked for.
   foreach(library codegen_runtime codegen_compiler)
     install(FILES $<TARGET_FILE:${library}> RENAME $<TARGET_SONAME_FILE_NAME:${library}>
@@ -34,7 +35,9 @@ else()
   # The package can then be imported from where its sources are.
   add_custom_command(TARGET codegen_python POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:codegen_python>
-      ${CMAKE_CURRENT_LIST_DIR}/codegen/$<TARGET_FILE_NAME:codegen_python>)
+      ${CMAKE_CURRENT_LIST_DIR}/codegen/$<TARGET_FILE_NAME:codegen_python>
+    COMMAND ${CMAKE_COMMAND} -E create_symlink ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/codegen
+      ${CMAKE_CURRENT_LIST_DIR}/codegen/codegen)
 endif()
 
 # Rewrites python/codegen/_core.pyi from the bindings' signatures and docstrings.

@@ -17,15 +17,16 @@ add_test(NAME install
   COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${CODEGEN_TEST_PREFIX})
 set_tests_properties(install PROPERTIES FIXTURES_SETUP installed_package)
 
-# Adds the test NAME_build, which builds examples/NAME in NAME/ and then runs the command given.
-function(codegen_add_outside_project name)
+# Adds the test NAME_build, which builds the folder that ends in NAME and then runs the command given.
+function(codegen_add_outside_project folder)
+  cmake_path(GET folder FILENAME name)
   set(command "")
   if(ARGN)
     set(command --test-command ${ARGN})
   endif()
   add_test(NAME ${name}_build
     COMMAND ${CMAKE_CTEST_COMMAND}
-      --build-and-test ${PROJECT_SOURCE_DIR}/examples/${name} ${PROJECT_BINARY_DIR}/${name}
+      --build-and-test ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/${name}
       --build-generator ${CMAKE_GENERATOR} --build-noclean
       --build-options -DCMAKE_PREFIX_PATH=${CODEGEN_TEST_PREFIX}
         -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}"
@@ -33,7 +34,8 @@ function(codegen_add_outside_project name)
   set_tests_properties(${name}_build PROPERTIES FIXTURES_REQUIRED installed_package)
 endfunction()
 
-codegen_add_outside_project(embed ${CMAKE_CTEST_COMMAND} --output-on-failure --quiet)
+codegen_add_outside_project(examples/embed ${CMAKE_CTEST_COMMAND} --output-on-failure --quiet)
+codegen_add_outside_project(tests/released ${CMAKE_CTEST_COMMAND} --output-on-failure)
 
 # Each folder of *_test.cc files is one program. A test.cmake in it can add to that program.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cc)
@@ -53,3 +55,4 @@ endforeach()
 include(libfuzzer/libfuzzer.cmake)
 include(python/python_tests.cmake)
 include(brief.cmake)
+include(threads.cmake)

@@ -5,6 +5,7 @@
 #include "codegen/codegen/build.h"
 #include "codegen/ir/text.h"
 #include "codegen/testing/check.h"
+#include "interrupts.h"
 
 namespace codegen::python {
 namespace {
@@ -20,11 +21,23 @@ Program ProgramOf(const Source& source) {
 
 BuildOptions OptionsOf(const std::optional<Sizes>& sizes, const std::optional<Schedules>& schedules,
                        const Records& records) {
-  BuildOptions options = {.sizes = sizes.value_or(Sizes()), .records = records};
+  BuildOptions options = {
+      .sizes = sizes.value_or(Sizes()), .records = records, .poll = PollSignals};
   for (const auto& [name, steps] : schedules.value_or(Schedules())) {
     options.schedules[name] = Schedule::Parse(steps);
   }
   return options;
+}
+
+Module BuildUnlessInterrupted(const Program& program, const Target& target,
+                              const BuildOptions& given) {
+  const auto module = std::make_shared<std::optional<Module>>();
+  RunAbandonably([=](const std::function<void()>& poll) {
+    BuildOptions options = given;
+    options.poll = poll;
+    module->emplace(Build(program, target, options));
+  });
+  return module->value();
 }
 
 std::vector<Parameter> ParametersOf(const LoweredFunc& func) {
@@ -92,7 +105,7 @@ std::vector<CheckReport> CheckModules(const LoweredFunc& func, const std::vector
   std::optional<CallArguments> call;
   if (arguments) call.emplace(func.name, parameters, HostDevice(), nb::tuple(), *arguments);
   const nb::gil_scoped_release release;
-  const CheckOptions options = {.sizes = sizes, .seed = seed};
+  const CheckOptions options = {.sizes = sizes, .seed = seed, .poll = PollSignals};
   Checker checker = call ? Checker(func, {call->ByName()}, options) : Checker(func, options);
   std::vector<CheckReport> reports;
   reports.reserve(modules.size());
@@ -126,7 +139,8 @@ void BindCompiler(nb::module_& m) {
       "build",
       [](const Source& program, const std::string& target, const std::optional<Sizes>& sizes,
          const std::optional<Schedules>& schedules, const Records& records) {
-        return Build(ProgramOf(program), target, OptionsOf(sizes, schedules, records));
+        return BuildUnlessInterrupted(ProgramOf(program), ResolveTarget(target),
+                                      OptionsOf(sizes, schedules, records));
       },
       "program"_a, "target"_a, nb::kw_only(), "sizes"_a = nb::none(), "schedules"_a = nb::none(),
       "records"_a = nb::none(), WithoutGil(),

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "codegen/graph/compile.h"
+#include "interrupts.h"
 #include "operands.h"
 
 namespace codegen::python {
@@ -168,9 +169,8 @@ using Path = std::filesystem::path;
 graph::CompileOptions WithProgress(graph::CompileOptions options,
                                    const std::optional<Progress>& progress) {
   options.progress = [&progress](int done, int total) {
+    PollSignals();
     const nb::gil_scoped_acquire acquire;
-    // Ctrl-C then ends a long compile.
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
     if (progress) (*progress)(done, total);
   };
   return options;

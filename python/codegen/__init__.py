@@ -11,7 +11,7 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from codegen import _core, graph, ir
+from codegen import _core, _triton, graph, ir
 from codegen._check import check
 from codegen._core import (
     CheckReport,
@@ -47,6 +47,8 @@ from codegen._errors import (
 )
 from codegen._tune import tune
 from codegen.builder import FunctionBuilder
+
+_triton.guard_import()
 
 __version__: str = vars(_core)["__version__"]
 

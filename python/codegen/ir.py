@@ -8,12 +8,17 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from codegen import _core
-from codegen._core import Expr as Expr
-from codegen._core import bitcast as bitcast
-from codegen._core import cast as cast
-from codegen._core import const as const
-from codegen._core import if_ as if_
-from codegen._core import reduce as reduce
+from codegen._core import Expr, bitcast, cast, const, if_, reduce
+
+# fmt: off
+__all__ = [
+    "Expr", "Operand", "abs", "acos", "acosh", "and_", "asin", "asinh", "atan", "atan2", "atanh",
+    "bitcast", "cast", "ceil", "clz", "const", "copysign", "cos", "cosh", "erf", "erfc", "exp",
+    "exp2", "expm1", "floor", "fma", "fmax", "fmin", "fmod", "if_", "isinf", "isnan", "log",
+    "log1p", "log2", "max", "min", "mulhi", "op", "or_", "popcount", "pow", "reduce", "round",
+    "rsqrt", "select", "sin", "sinh", "sqrt", "tan", "tanh", "trunc", "trunc_div", "trunc_mod",
+]
+# fmt: on
 
 Operand: TypeAlias = Expr | float
 

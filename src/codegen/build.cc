@@ -31,6 +31,17 @@ std::vector<Pass> PassesFor(const Target& target) {
 
 namespace {
 
+std::vector<Pass> Polling(std::vector<Pass> passes, const std::function<void()>& poll) {
+  if (!poll) return passes;
+  for (Pass& pass : passes) {
+    pass.run = [poll, run = pass.run](const LoweredFunc& func, const PassContext& context) {
+      poll();
+      return run(func, context);
+    };
+  }
+  return passes;
+}
+
 // One for each function.
 std::vector<LoweringOptions> ChooseLowerings(const Program& program, const Target& target,
                                              const BuildOptions& options) {
@@ -38,7 +49,7 @@ std::vector<LoweringOptions> ChooseLowerings(const Program& program, const Targe
   CheckBuildInput(program, options);
   std::vector<LoweringOptions> lowerings;
   for (const LoweredFunc& func : program.functions) {
-    LoweringOptions lowering = {PassesFor(target), options.sizes,
+    LoweringOptions lowering = {Polling(PassesFor(target), options.poll), options.sizes,
                                 ScheduleOf(func, program, options), options.after_pass};
     if (!options.schedules.contains(func.name)) {
       lowering.tuned = TunedVariants(options.records, func, target);
@@ -62,12 +73,14 @@ PlannedProgram LowerAndPlan(const Program& program, const Target& target,
 }
 
 ModulePlan CompileProgram(const Program& program, const Target& target,
-                          const std::vector<LoweringOptions>& lowerings) {
+                          const std::vector<LoweringOptions>& lowerings,
+                          const std::function<void()>& poll) {
   const Backend& backend = FindBackend(target.spec.backend);
   auto [plan, kernel_lists] = LowerAndPlan(program, target, lowerings);
   for (const std::vector<Kernel>& kernels : kernel_lists) {
     DeviceCode& code = plan.code.emplace_back();
     if (kernels.empty()) continue;
+    if (poll) poll();
     code = backend.generate(kernels, target);
     if (backend.compile) backend.compile(code, target);
   }
@@ -96,7 +109,7 @@ Module Build(const Program& program, const Target& target, const BuildOptions& o
   if (const std::optional<std::string> cached = entry ? entry->Read() : std::nullopt) {
     return MakeModule(DecodeModule(*cached));
   }
-  ModulePlan plan = CompileProgram(program, target, lowerings);
+  ModulePlan plan = CompileProgram(program, target, lowerings, options.poll);
   if (entry) entry->Write(EncodeModule(plan));
   return MakeModule(std::move(plan));
 }

@@ -240,7 +240,8 @@ Reference InterpretWithBounds(const LoweredFunc& func, const Arguments& argument
   const interp::MachineOptions machine{
       {.tracked = true, .flushes_denormals = options.flushes_denormals},
       options.sample_steps,
-      options.max_steps};
+      options.max_steps,
+      options.poll};
   return interp::Execution(func, arguments, machine).BoundedOutputs();
 }
 

@@ -77,8 +77,9 @@ class Checker::Impl {
 
   Expectation Interpret(size_t set, bool flushes_denormals) const {
     try {
-      return {InterpretWithBounds(func, arguments[set],
-                                  {flushes_denormals, options.sample_steps, options.max_steps})};
+      return {InterpretWithBounds(
+          func, arguments[set],
+          {flushes_denormals, options.sample_steps, options.max_steps, options.poll})};
     } catch (const InterpretError& error) {
       if (!error.is_raised_by_targets()) throw;
       return {{}, error.message()};

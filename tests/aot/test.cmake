@@ -1,8 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/cmake/CodegenKernels.cmake)
-if(NOT TARGET codegen::cli)
-  add_executable(codegen::cli ALIAS codegen_cli)
-endif()
-
 # The precompiled header has no version for C.
 set_target_properties(aot_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 # On its own, so that `./dev lint` can leave it out.

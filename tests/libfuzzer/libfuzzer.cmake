@@ -14,7 +14,7 @@ target_link_options(readers_fuzzer PRIVATE -fsanitize=fuzzer)
 
 set(seeds ${PROJECT_BINARY_DIR}/fuzzer_seeds)
 file(GLOB programs ${PROJECT_SOURCE_DIR}/examples/*.ir)
-file(COPY ${programs} ir/everything.ir DESTINATION ${seeds})
+file(COPY ${programs} ir/everything.ir python/released/v1/model-opencl.cgm DESTINATION ${seeds})
 file(WRITE ${seeds}/target "opencl:storage=image,device=1")
 file(WRITE ${seeds}/schedule "split i 8; vectorize i_in\n")
 file(WRITE ${seeds}/record [[{"default_seconds":2,"device":"cpu","function":"func f(x: i8[n]) {}",]]

@@ -4,6 +4,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -21,16 +22,21 @@
 namespace codegen {
 namespace {
 
-// What `read` accepts must be written in a form that it reads back as the same thing.
-void ExpectRoundTrip(const std::string& bytes, const auto& read, const auto& write) {
-  std::string written;
+bool ExpectAcceptedOrRefused(const auto& read) {
   try {
-    written = write(read(bytes));
+    read();
+    return true;
   } catch (const InternalError&) {
     throw;
   } catch (const Error&) {
-    return;
+    return false;
   }
+}
+
+// What `read` accepts must be written in a form that it reads back as the same thing.
+void ExpectRoundTrip(const std::string& bytes, const auto& read, const auto& write) {
+  std::string written;
+  if (!ExpectAcceptedOrRefused([&] { written = write(read(bytes)); })) return;
   const std::string again = write(read(written));
   if (again == written) return;
   std::cerr << "This:\n" << written << "\nwas read back as:\n" << again << '\n';
@@ -38,10 +44,12 @@ void ExpectRoundTrip(const std::string& bytes, const auto& read, const auto& wri
 }
 
 // Mends a module's length and checksum, so that a mutation reaches the code behind them.
-std::string Resealed(std::string bytes) {
+std::string Resealed(std::string bytes, bool keeps_length = false) {
   constexpr size_t kHeaderBytes = 28;
   if (bytes.size() < kHeaderBytes) return bytes;
-  const uint64_t length = bytes.size() - kHeaderBytes;
+  uint64_t length = UINT64_MAX;
+  if (keeps_length) std::memcpy(&length, &bytes[kHeaderBytes - 16], sizeof(length));
+  length = std::min<uint64_t>(length, bytes.size() - kHeaderBytes);
   const uint64_t seal[] = {length, XXH64(bytes.data() + kHeaderBytes, length, 0)};
   std::memcpy(&bytes[kHeaderBytes - sizeof(seal)], seal, sizeof(seal));
   return bytes;
@@ -55,6 +63,9 @@ void ReadEveryWay(const std::string& bytes) {
   ExpectRoundTrip(bytes, Schedule::Parse, [](const Schedule& steps) { return steps.ToString(); });
   ExpectRoundTrip(bytes, cli::DecodeNpy, cli::EncodeNpy);
   ExpectRoundTrip(Resealed(bytes), DecodeModule, EncodeModule);
+  // A model's weights follow its payload, whose length must therefore stay.
+  ExpectAcceptedOrRefused(
+      [&] { DecodeModuleFile({Resealed(bytes, /*keeps_length=*/true), nullptr}); });
   std::vector<std::string> problems;
   ParseRecords(bytes, problems);
 }

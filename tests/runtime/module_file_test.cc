@@ -1,8 +1,11 @@
 #include "runtime/module/module_file.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
@@ -103,6 +106,33 @@ TEST_P(ModuleFiles, LeaveNothingBehindWhenSavingFails) {
   fs::create_directory(path_);
   EXPECT_ERROR(Saved(), "lookup.cgm");
   EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
+}
+
+TEST_P(ModuleFiles, StayAsTheyWereIfTheDiskFillsOrTheWriterIsKilled) {
+  const std::string earlier = Saved();
+  const Module other = Build(Parse("func other(out y: i32[]) { y[] = 1 }"), GetParam());
+  // Past the limit a write raises the signal, or fails as on a full disk if that is ignored.
+  const auto save_in_a_child = [&](sighandler_t handler) {
+    const pid_t child = fork();
+    if (child == 0) {
+      const rlimit few_bytes = {100, 100};
+      setrlimit(RLIMIT_FSIZE, &few_bytes);
+      std::signal(SIGXFSZ, handler);
+      try {
+        other.Save(path_);
+      } catch (const Error&) {
+        _exit(1);
+      }
+      _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    return status;
+  };
+  EXPECT_PRED1(testing::ExitedWithCode(1), save_in_a_child(SIG_IGN));
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
+  EXPECT_PRED1(testing::KilledBySignal(SIGKILL), save_in_a_child([](int) { raise(SIGKILL); }));
+  EXPECT_TRUE(ReadFile(path_) == earlier);
 }
 
 }  // namespace

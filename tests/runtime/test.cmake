@@ -16,3 +16,9 @@ add_dependencies(runtime_test from_c)
 
 # Mesa writes its cache from a thread of its own, whose memory and files would count as ours.
 set_tests_properties(runtime PROPERTIES ENVIRONMENT MESA_SHADER_CACHE_DISABLE=true)
+
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
+  add_test(NAME runtime_size COMMAND sh -c
+    [["$0" -o stripped.so "$1" && wc -c stripped.so && test "$(wc -c <stripped.so)" -lt 1000000]]
+    ${CMAKE_STRIP} $<TARGET_FILE:codegen_runtime>)
+endif()

@@ -1,4 +1,4 @@
-codegen_add_outside_project(vulkan)
+codegen_add_outside_project(examples/vulkan)
 add_test(NAME vulkan_conform
   COMMAND ${CODEGEN_TEST_PREFIX}/bin/codegen conform --target vulkan --sample 16
     --plugin ${PROJECT_BINARY_DIR}/vulkan/libcodegen_vulkan.so)

@@ -26,6 +26,8 @@ struct BuildOptions {
   // The file of tuning records, or "" for none. The default is the user's: see docs/tuning.md. Each
   // record of a function that has no schedule here adds a variant for the record's sizes.
   std::optional<std::filesystem::path> records = {};
+  // Called before each pass and each compiler that follows them. What it throws ends the build.
+  std::function<void()> poll = {};
 };
 
 Module Build(const Program& program, const Target& target, const BuildOptions& options = {});

@@ -3,6 +3,7 @@
 // The reference interpreter: the meaning of the IR at every stage of lowering.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -53,6 +54,8 @@ struct BoundOptions {
   // stay near this many operations. 0 runs everything.
   int64_t sample_steps = 0;
   int64_t max_steps = 0;
+  // Called after every million operations or so. What it throws ends the run.
+  std::function<void()> poll = {};
 };
 
 // An output, and all that a target may give in its place. The tensors are dense, on the host.

@@ -76,6 +76,7 @@ struct CheckOptions {
   // As in BoundOptions.
   int64_t sample_steps = int64_t{1} << 28;
   int64_t max_steps = 0;
+  std::function<void()> poll = {};
 };
 
 // Interprets a function once for each set of arguments, and compares any number of its

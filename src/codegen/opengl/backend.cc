@@ -1,11 +1,11 @@
 #include "codegen/codegen/backend.h"
-#include "codegen/opengl/clamp_subscripts.h"
 
 #include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "codegen/codegen/codegen_opengl.h"
+#include "codegen/opengl/clamp_subscripts.h"
 #include "runtime/opengl/capabilities.h"
 #include "runtime/opengl/shader.h"
 

@@ -31,7 +31,12 @@ void Machine::FailUnwritten(const Value& value, const std::string& what) const {
 }
 
 void Machine::CountSteps(int pc, int count) {
+  constexpr int64_t kStepsBetweenPolls = int64_t{1} << 20;
   steps_ += count;
+  if (steps_ >= next_poll_) {
+    next_poll_ = steps_ + kStepsBetweenPolls;
+    if (options_.poll) options_.poll();
+  }
   if (options_.max_steps == 0 || steps_ <= options_.max_steps) return;
   Fail(Kind::kStepLimit, pc, fmt::format("still running after {} steps", options_.max_steps));
 }

@@ -19,6 +19,7 @@ struct MachineOptions {
   Freedom freedom = {};
   int64_t sample_steps = 0;
   int64_t max_steps = 0;
+  std::function<void()> poll = {};
 };
 
 // Runs Code once. The caller first fills the registers of the parameters and the symbols.
@@ -143,6 +144,7 @@ class Machine {
   Locals* locals_ = &main_locals_;
   Thread* thread_ = nullptr;
   int64_t steps_ = 0;
+  int64_t next_poll_ = 0;
   // The uncertain branches around this point, and the deepest whose other side we really take.
   int doubt_depth_ = 0;
   int unlikely_depth_ = 0;
