@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -20,7 +19,7 @@ _Call = Callable[[], object]
 def _cpu_peers(
     workload: Workload, inputs: Sequence[Any], output: torch.Tensor, tune_seconds: float
 ) -> dict[str, Callable[[], _Call]]:
-    """Like ours, each writes into an output that exists: new pages would cost more than the work."""
+    """Like ours, each writes into an output that exists: new pages would cost the most."""
 
     def in_torch(mode: str) -> _Call:
         compiled = torch.compile(
@@ -30,13 +29,16 @@ def _cpu_peers(
 
     def in_halide(autoscheduler: str) -> _Call:
         arrays = [x if isinstance(x, float) else x.numpy() for x in inputs]
-        build = importlib.import_module("peers.in_halide").build
+        from peers.in_halide import build
+
         return build(workload.name, arrays, output.numpy(), autoscheduler)
 
     def in_tvm(seconds: float) -> _Call:
-        return importlib.import_module("peers.in_tvm").build(workload.name, inputs, output, seconds)
+        from peers.in_tvm import build
 
-    peers = {
+        return build(workload.name, inputs, output, seconds)
+
+    peers: dict[str, Callable[[], _Call]] = {
         "torch.compile": functools.partial(in_torch, "default"),
         "Halide Adams2019": functools.partial(in_halide, "Adams2019"),
         "Halide Mullapudi2016": functools.partial(in_halide, "Mullapudi2016"),
@@ -56,7 +58,7 @@ def _gpu_peers(
         function = torch.compile(workload.in_torch, mode=mode, dynamic=False)
         return lambda: function(*inputs)
 
-    peers = {
+    peers: dict[str, Callable[[], _Call]] = {
         "PyTorch eager": lambda: functools.partial(workload.in_torch, *inputs),
         "torch.compile": functools.partial(compiled, "default"),
     }
@@ -96,7 +98,7 @@ def _measure(
         except Exception as error:
             print(f"{name} is left out of {workload.name}: {error!r:.200}", file=sys.stderr)
 
-    mine = {}
+    mine: dict[str, Work] = {}
     for target in targets:
         modules = ours.builds(workload.func(), target, workload.sizes_on(device), tune_seconds)
         works = ours.checked_works(modules, inputs, check)

@@ -102,4 +102,8 @@ def build(
     options = hl.AutoschedulerParams(autoscheduler, {"parallelism": str(THREADS)})
     pipeline.apply_autoscheduler(target, options)
     call = pipeline.compile_to_callable([], target)
-    return lambda keep_alive=arguments: call(result)
+
+    def run(keep_alive: object = arguments) -> None:
+        call(result)
+
+    return run

@@ -1,4 +1,4 @@
-"""The eight in TVM: with a schedule by hand, since it has no default for a CPU, or a searched one."""
+"""The eight in TVM: with a written schedule, since it has no default for a CPU, or a tuned one."""
 
 from __future__ import annotations
 
@@ -16,7 +16,9 @@ from peers.race import THREADS
 _LANES = 16
 
 
-def _row_fold(term: Callable[[Any, Any], Any], rows: int, length: int, fold: Any = te.sum) -> Any:
+def _row_fold(
+    term: Callable[[Any, Any], Any], rows: int, length: int, *, fold: Any = te.sum
+) -> Any:
     step, lane = te.reduce_axis((0, length // _LANES)), te.reduce_axis((0, _LANES))
     parts = te.compute((rows, _LANES), lambda i, k: fold(term(i, step * _LANES + k), axis=step))
     return te.compute((rows,), lambda i: fold(parts[i, lane], axis=lane))
@@ -49,7 +51,7 @@ def rgba_to_planes(x: Any) -> Any:
 
 
 def softmax(x: Any) -> Any:
-    largest = _row_fold(lambda i, j: x[i, j], *x.shape, te.max)
+    largest = _row_fold(lambda i, j: x[i, j], *x.shape, fold=te.max)
     powers = topi.fast_exp(te.compute(x.shape, lambda i, j: x[i, j] - largest[i]))
     total = _row_fold(lambda i, j: powers[i, j], *x.shape)
     return te.compute(x.shape, lambda i, j: powers[i, j] * (1 / total[i]))

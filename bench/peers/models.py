@@ -34,7 +34,7 @@ def _open(who: str, path: Path, records: Path | None = None) -> _Run:
 
 
 def _start(who: str, path: Path, inputs: Any, cache: str) -> tuple[float, int]:
-    """The seconds from after the imports to the first result, and the MiB that the peak grows by."""
+    """The seconds from after the imports to the first result, and the peak's growth in MiB."""
     os.environ["CODEGEN_CACHE"] = cache
     __import__(_PEER if who == _PEER else "codegen.onnx")
     start, imported = time.perf_counter(), peak_resident_mib()

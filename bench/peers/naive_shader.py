@@ -22,7 +22,8 @@ float Fetch(highp sampler2D t, int i) { return texelFetch(t, ivec2(i & 1023, i >
 void main() {
   int at = int(gl_FragCoord.y) * 1024 + int(gl_FragCoord.x);
   c = 0.0;
-  for (int p = 0; p < SIDE; ++p) c += Fetch(a, at / SIDE * SIDE + p) * Fetch(b, p * SIDE + at % SIDE);
+  for (int p = 0; p < SIDE; ++p)
+    c += Fetch(a, at / SIDE * SIDE + p) * Fetch(b, p * SIDE + at % SIDE);
 }
 """
 _WIDTH = 1024

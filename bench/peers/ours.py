@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -38,5 +39,5 @@ def checked_works(
         output = function(*placed)
         check(output.numpy())
         kept = kept or output
-        works[name] = Work(lambda f=function, y=kept: f(*placed, y), device.synchronize)
+        works[name] = Work(functools.partial(function, *placed, kept), device.synchronize)
     return works

@@ -53,7 +53,8 @@ class Figure:
     def __str__(self) -> str:
         if self.unit != "s":
             return f"{self.median:g} {self.unit}"
-        scale, unit = (1e6, "us") if self.median < 1e-3 else (1e3, "ms")
+        units = ((1, "s"), (1e3, "ms"), (1e6, "us"))
+        scale, unit = next((each for each in units if self.median * each[0] >= 1), units[-1])
         return f"{self.median * scale:.4g} {unit} ±{self.spread:.0%}"
 
 

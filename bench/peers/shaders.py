@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -31,7 +32,7 @@ def _works(
     modules = ours.builds(codegen.parse(_SOURCE)[name], TARGET, sizes, tune_seconds=0)
     works = ours.checked_works(modules, inputs, check)
     # A driver may drop a draw that the next one covers, so each is finished.
-    return {build: Work(lambda w=work: (w.launch(), w.finish())) for build, work in works.items()}
+    return {build: Work(functools.partial(work.seconds_each, 1)) for build, work in works.items()}
 
 
 def _matmul(renderer: str) -> Iterator[Result]:

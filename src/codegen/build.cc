@@ -55,9 +55,10 @@ std::vector<LoweringOptions> ChooseLowerings(const Program& program, const Targe
       lowering.tuned = TunedVariants(options.records, func, target);
     }
     // The variant for the sizes that were asked for comes first, where an observer sees it.
-    std::ranges::stable_partition(lowering.tuned, [&](const TunedVariant& variant) {
+    const auto asked = std::ranges::find_if(lowering.tuned, [&](const TunedVariant& variant) {
       return std::ranges::includes(options.sizes, variant.sizes);
     });
+    if (asked != lowering.tuned.end()) std::rotate(lowering.tuned.begin(), asked, asked + 1);
     lowerings.push_back(std::move(lowering));
   }
   return lowerings;

@@ -1,4 +1,4 @@
-"""A model's file, held open so that its weights need not stay in memory beside their packed copy."""
+"""A model's file, held open so that its weights need not stay in memory once they are packed."""
 
 from __future__ import annotations
 

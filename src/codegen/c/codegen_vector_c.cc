@@ -24,6 +24,12 @@ std::string ForEachLane(DataType type, std::string_view statement) {
   return fmt::format("  for (int i = 0; i < {}; ++i) {}\n", type.lanes, statement);
 }
 
+bool MayLookUnlikeMinusZero(const Expr& value) {
+  const auto* node = value.As<OpNode>();
+  if (node != nullptr) return node->op == Op::kAbs || node->op == Op::kSelect;
+  return value->kind == ExprKind::kCast || value->kind == ExprKind::kIfExpr;
+}
+
 }  // namespace
 
 CodeGenVectorC::CodeGenVectorC(Target target) : CodeGenC(std::move(target), VectorDialect()) {}
@@ -54,16 +60,19 @@ std::string CodeGenVectorC::UnalignedType(DataType type) {
   return name;
 }
 
+Code CodeGenVectorC::Hide(const Code& value) {
+  const std::string type = PrintType(value.type);
+  const std::string name =
+      Function("cg_hide_" + value.type.ToString(), type, type + " a", HidingBody(value.type));
+  return Code::Call(value.type, name, {value});
+}
+
 // No processor converts between a float and a narrow integer in one step, and GCC does not look
 // for two.
 Code CodeGenVectorC::PrintCast(DataType type, Code value) {
   if (!type.is_vector() && type.is_float() && value.type.is_integer()) {
     // Under -fno-trapping-math, GCC 12 takes (float)(int)x for trunc(x), which keeps -0.
-    const std::string name = "cg_hide_" + value.type.ToString();
-    Function(name, PrintType(value.type), PrintType(value.type) + " a",
-             "#if defined(__GNUC__) && !defined(__clang__)\n"
-             "  __asm__(\"\" : \"+r\"(a));\n#endif\n  return a;\n");
-    value = Code::Call(value.type, name, {value});
+    value = Hide(value);
   }
   if (!type.is_vector()) return CodeGenC::PrintCast(type, std::move(value));
   if (type.is_integer() && value.type.is_integer()) return ResizeIntegers(type, std::move(value));
@@ -106,6 +115,8 @@ Code CodeGenVectorC::PrintBitcast(DataType type, Code value) {
 }
 
 Code CodeGenVectorC::PrintOp(Op op, DataType type, std::vector<Code> args) {
+  // GCC folds a later negation into the instruction, which changes the sign of a zero.
+  if (op == Op::kFma) return Hide(CodeGenC::PrintOp(op, type, std::move(args)));
   if (!IsComparison(op) || !type.is_vector()) return CodeGenC::PrintOp(op, type, std::move(args));
   if (type.bytes() > std::max(target().vector_bytes, 16)) return CompareInParts(op, type, args);
   // The lanes of a comparison are `char` or `long long` to some compilers.
@@ -115,6 +126,11 @@ Code CodeGenVectorC::PrintOp(Op op, DataType type, std::vector<Code> args) {
 
 Code CodeGenVectorC::VisitExpr_(const OpNode* node) {
   const DataType type = node->type;
+  if (node->op == Op::kSub && type.is_float() && MayLookUnlikeMinusZero(node->args[1])) {
+    // Within one expression GCC 12 takes 0 - x for -x if x cannot be -0, though it can be +0.
+    const Code left = VisitExpr(node->args[0]);
+    return PrintOp(Op::kSub, type, {left, Reuse(VisitExpr(node->args[1]))});
+  }
   const auto* test = node->op == Op::kSelect ? node->args[0].As<OpNode>() : nullptr;
   if (test == nullptr || (test->op != Op::kLt && test->op != Op::kGt)) {
     return CodeGenC::VisitExpr_(node);

@@ -39,6 +39,8 @@ class CodeGenVectorC : public CodeGenC {
   std::string Function(const std::string& name, std::string_view result, std::string_view params,
                        std::string_view body);
   std::string UnalignedType(DataType type);
+  // The same value, of which GCC then knows nothing.
+  Code Hide(const Code& value);
   Code ConvertInSteps(DataType type, Code value);
   Code ResizeIntegers(DataType type, Code value);
   Code CompareInParts(Op op, DataType type, const std::vector<Code>& args);

@@ -62,17 +62,32 @@ std::string ExtremeInstruction(DataType type, bool is_lesser) {
       type.bits == 32 ? 's' : 'd');
 }
 
+std::string HidingBody(DataType type) {
+  std::string text = "#if defined(__clang__)\n  return a;\n";
+  if (type.is_float() && (type.bytes() >= 16 || !type.is_vector()) && type.bytes() <= 64) {
+    const std::string_view x86 = type.bytes() == 64   ? "defined(__AVX512F__)"
+                                 : type.bytes() == 32 ? "defined(__AVX__)"
+                                                      : "defined(__SSE2__)";
+    text += InPlace(x86, "", 'v');
+    if (type.bytes() <= 16) text += InPlace("defined(__aarch64__)", "", 'w');
+  }
+  return text + fmt::format("#else\n  __asm__(\"\" : \"+{}\"(a));\n  return a;\n#endif\n",
+                            type.is_float() ? 'm' : 'r');
+}
+
+// Both clobber memory: GCC takes an operand that is larger than an array to lie outside it, and
+// moves the array's other accesses past it.
 std::string MaskedLoadInstruction(DataType type, DataType mask) {
   if (!HasMaskedMove(type, mask)) return "";
   if (type.bytes() < 64) {
     return R"(#if defined(__AVX2__)
-  __asm__("vpmaskmovd %2, %1, %0" : "=x"(value) : "x"(mask), "m"(*at));
+  __asm__("vpmaskmovd %2, %1, %0" : "=x"(value) : "x"(mask), "m"(*at) : "memory");
 )";
   }
   return R"(#if defined(__AVX512F__)
   uint16_t bits;
   __asm__("vptestmd %1, %1, %0" : "=Yk"(bits) : "v"(mask));
-  __asm__("vmovdqu32 %2, %0%{%1%}%{z%}" : "=v"(value) : "Yk"(bits), "m"(*at));
+  __asm__("vmovdqu32 %2, %0%{%1%}%{z%}" : "=v"(value) : "Yk"(bits), "m"(*at) : "memory");
 )";
 }
 
@@ -80,13 +95,13 @@ std::string MaskedStoreInstruction(DataType type, DataType mask) {
   if (!HasMaskedMove(type, mask)) return "";
   if (type.bytes() < 64) {
     return R"(#if defined(__AVX2__)
-  __asm__("vpmaskmovd %2, %1, %0" : "+m"(*at) : "x"(mask), "x"(value));
+  __asm__("vpmaskmovd %2, %1, %0" : "+m"(*at) : "x"(mask), "x"(value) : "memory");
 )";
   }
   return R"(#if defined(__AVX512F__)
   uint16_t bits;
   __asm__("vptestmd %1, %1, %0" : "=Yk"(bits) : "v"(mask));
-  __asm__("vmovdqu32 %2, %0%{%1%}" : "+m"(*at) : "Yk"(bits), "v"(value));
+  __asm__("vmovdqu32 %2, %0%{%1%}" : "+m"(*at) : "Yk"(bits), "v"(value) : "memory");
 )";
 }
 

@@ -21,6 +21,9 @@ std::string SquareRootInstruction(DataType type);
 // x86 has none of this shape.
 std::string ExtremeInstruction(DataType type, bool is_lesser);
 
+// A whole body that gives `a` back, in its register, with its origin hidden from GCC.
+std::string HidingBody(DataType type);
+
 // These two move `value` under `mask` from or to `*at`.
 // Empty if x86 has no instruction of this shape.
 std::string MaskedLoadInstruction(DataType type, DataType mask);
