@@ -44,6 +44,7 @@ std::shared_ptr<Device> AdoptOpenCLQueue(cl_command_queue commands) {
     throw Error("the OpenCL queue runs out of order, and kernels need one that runs in order");
   }
   opencl::Queue queue;
+  queue.is_adopted = true;
   Check(Cl().RetainCommandQueue(commands), "retain the queue");
   queue.commands.reset(commands);
   auto* context = Query<cl_context>(query, commands, CL_QUEUE_CONTEXT);

@@ -196,6 +196,12 @@ class ClProgram final : public DeviceProgram {
     Check(status, "build a program");
   }
 
+  // PoCL compiles a kernel as it starts it, and crashes if the process exits meanwhile. A caller's
+  // queue may be waiting for the caller.
+  ~ClProgram() override {
+    if (!queue_->is_adopted && !IsForked()) Cl().Finish(queue_->commands.get());
+  }
+
   std::unique_ptr<DeviceKernel> GetKernel(const KernelSignature& signature) override {
     return std::make_unique<ClKernel>(queue_, program_.get(), signature, image_launch_);
   }

@@ -10,6 +10,7 @@ struct Queue {
   Capabilities device;
   Owned<cl_context> context;
   Owned<cl_command_queue> commands;
+  bool is_adopted = false;
 };
 
 }  // namespace codegen::opencl

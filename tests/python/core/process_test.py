@@ -1,4 +1,4 @@
-"""Ctrl-C, locales and paths, each in a process of its own."""
+"""Ctrl-C, exit, locales and paths, each in a process of its own."""
 
 import os
 import signal
@@ -50,6 +50,16 @@ except KeyboardInterrupt:
         finally:
             child.kill()
     assert child.returncode == 0
+
+
+def test_a_process_may_end_with_work_under_way(target):
+    script = f"""
+import codegen
+text = "func f(n: index, out y: f32[n]) {{ parallel i in 0..n {{ y[i] = tanh(f32(i)) }} }}"
+y = codegen.build(codegen.parse(text), {target!r})["f"](9)
+"""
+    environment = os.environ | {"POCL_KERNEL_CACHE": "0"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
 
 
 _IN_GERMAN = """
