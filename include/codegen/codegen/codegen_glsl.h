@@ -75,6 +75,8 @@ class CodeGenGLSL : public CodeGenC {
   bool is_covered_ = false;
   // The array that stands for a buffer or a view when it is accessed as a type.
   std::map<std::pair<Buffer, DataType>, std::string> arrays_;
+  // The buffers and views whose memory the kernel may write through another block.
+  std::set<Buffer> aliased_;
 };
 
 // The entries of Target::builtins that CodeGenGLSL can print for that version. It can also print

@@ -68,13 +68,15 @@ void CodeGenGLSL::DeclareStorageBlocks(const Kernel& kernel) {
   FitBlocks(accesses, static_cast<int>(kernel.params.size()), target().max_buffers);
   const std::set<StorageBlock> blocks = BlocksOf(accesses);
   const bool has_barrier = Contains(kernel.body, StmtKind::kBarrier);
-  const auto qualifier = [&](int parameter) {
+  const auto is_aliased = [&](int parameter) {
     const KernelParam& param = kernel.signature.params[parameter];
+    const bool has_twin = std::ranges::count(blocks, parameter, &StorageBlock::parameter) > 1;
+    return param.is_aliased || (has_twin && param.access == Access::kInOut);
+  };
+  const auto qualifier = [&](int parameter) {
     // Mesa takes two blocks for different memory, and keeps a load from one across a store to the
     // other.
-    const bool has_twin = std::ranges::count(blocks, parameter, &StorageBlock::parameter) > 1;
-    if (param.is_aliased || (has_twin && param.access == Access::kInOut))
-      return "coherent volatile ";
+    if (is_aliased(parameter)) return "coherent volatile ";
     const auto writes = [&](const auto& use) { return use.parameter == parameter && use.writes; };
     if (std::ranges::none_of(accesses, writes)) return "readonly ";
     // Without `coherent`, a barrier need not show one invocation what another has written.
@@ -94,7 +96,9 @@ void CodeGenGLSL::DeclareStorageBlocks(const Kernel& kernel) {
     names[block] = name;
   }
   arrays_.clear();
+  aliased_.clear();
   for (const ParameterAccess& access : accesses) {
+    if (is_aliased(access.parameter)) aliased_.insert(access.buffer);
     const DataType type = access.buffer->type.WithLanes(access.lanes);
     arrays_[{access.buffer, Concrete(type)}] = names.at({access.parameter, type});
   }

@@ -73,7 +73,9 @@ Code CodeGenGLSL::VisitExpr(const Expr& expr) {
   const bool may_be_folded =
       IsFloatArithmetic(expr) || (expr.type().is_float() && AsOp(expr, Op::kNeg) != nullptr);
   if (IsFloatComparison(expr) || (!HasPrecise(version_) && may_be_folded)) return Strict(code);
-  if (!needs_variable) return code;
+  // Mesa moves any other variable's load to its one use, past a store through another block.
+  const auto* load = expr.As<LoadNode>();
+  if (!needs_variable && (load == nullptr || !aliased_.contains(load->buffer))) return code;
   const std::string name = NewName("value");
   Line(fmt::format("precise {} {} = {};", PrintType(code.type), name, code.text));
   return {code.type, name};
