@@ -57,9 +57,9 @@ void DeclareTypes(const Capabilities& device, Target& target) {
 }
 
 void DeclareMath(const Capabilities& device, Target& target) {
-  target.builtins = {"any",   "mulhi",    "popcount", "clz",     "isnan",
-                     "isinf", "copysign", "floor",    "ceil",    "trunc",
-                     "round", "abs.f32",  "abs.f64",  "fma.f64", "fmod.f64"};
+  // Not fmod, in which PoCL can loop for ever.
+  target.builtins = {"any",   "mulhi", "popcount", "clz",   "isnan",   "isinf",   "copysign",
+                     "floor", "ceil",  "trunc",    "round", "abs.f32", "abs.f64", "fma.f64"};
   if (device.has_fast_fma) target.builtins.insert("fma");
   if (device.is_full_profile) target.builtins.insert("div.f32");
   const bool trusts_f32 = target.spec.Choice("math", device.is_full_profile ? "driver" : "own",
