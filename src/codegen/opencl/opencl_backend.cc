@@ -70,6 +70,10 @@ void DeclareMath(const Capabilities& device, Target& target) {
     if (info.op >= Op::kRsqrt && !is_periodic)
       target.builtins.insert(fmt::format("{}{}", info.name, trusts_f32 ? "" : ".f64"));
   }
+  // With AVX-512, PoCL's gives infinity for some of the smallest results.
+  target.builtins.erase("pow");
+  target.builtins.erase("pow.f64");
+  if (trusts_f32) target.builtins.insert("pow.f32");
   target.exact_division = device.Has(opencl::kExactDivision);
   target.flushes_denormals = !device.Has(opencl::kDenormals);
 }
