@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
     return 1;
   }
   const cg_tensor in = {logits, CG_F32, 2, shape, NULL}, out = {shares, CG_F32, 2, shape, NULL};
-  cg_context context = {0};
+  static char workspace[1 << 12];
+  cg_context context = {.workspace = workspace, .workspace_bytes = sizeof(workspace)};
   return softmax(&in, &out, &context) != CG_OK || fwrite(shares, sizeof(shares), 1, stdout) != 1;
 }
