@@ -11,9 +11,13 @@ namespace codegen {
 
 Schedule Schedule::Parse(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  // Files that were joined have one each.
+  std::string plain(text);
+  for (size_t at = 0; (at = plain.find(kByteOrderMark, at)) != std::string::npos;) {
+    plain.replace(at, kByteOrderMark.size(), kByteOrderMark.size(), ' ');
+  }
   Schedule schedule;
-  std::istringstream lines{std::string(text)};
+  std::istringstream lines(plain);
   for (std::string line; std::getline(lines, line);) {
     std::istringstream steps(line.substr(0, line.find('#')));
     for (std::string step; std::getline(steps, step, ';');) {
