@@ -17,7 +17,7 @@ _Call = Callable[[], object]
 
 
 def _cpu_peers(
-    workload: Workload, inputs: Sequence[Any], output: torch.Tensor, tune_seconds: float
+    workload: Workload, inputs: Sequence[Any], output: torch.Tensor
 ) -> dict[str, Callable[[], _Call]]:
     """Like ours, each writes into an output that exists: new pages would cost the most."""
 
@@ -33,20 +33,17 @@ def _cpu_peers(
 
         return build(workload.name, arrays, output.numpy(), autoscheduler)
 
-    def in_tvm(seconds: float) -> _Call:
+    def in_tvm() -> _Call:
         from peers.in_tvm import build
 
-        return build(workload.name, inputs, output, seconds)
+        return build(workload.name, inputs, output)
 
-    peers: dict[str, Callable[[], _Call]] = {
+    return {
         "torch.compile": functools.partial(in_torch, "default"),
         "Halide Adams2019": functools.partial(in_halide, "Adams2019"),
         "Halide Mullapudi2016": functools.partial(in_halide, "Mullapudi2016"),
-        "TVM": functools.partial(in_tvm, 0),
+        "TVM": in_tvm,
     }
-    if tune_seconds > 0:
-        peers["TVM, tuned"] = functools.partial(in_tvm, tune_seconds)
-    return peers
 
 
 def _gpu_peers(
@@ -86,7 +83,7 @@ def _measure(
     makers = (
         _gpu_peers(workload, inputs, tune_seconds)
         if device == "cuda"
-        else _cpu_peers(workload, inputs, output, tune_seconds)
+        else _cpu_peers(workload, inputs, output)
     )
     for name, make in makers.items():
         try:

@@ -1,15 +1,12 @@
-"""The eight in TVM: with a written schedule, since it has no default for a CPU, or a tuned one."""
+"""The eight in TVM: with a written schedule, since it has no default for a CPU."""
 
 from __future__ import annotations
 
-import tempfile
-import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import tvm
 from tvm import s_tir, te, topi
-from tvm.s_tir import meta_schedule
 
 from peers.race import THREADS
 
@@ -119,19 +116,7 @@ def _schedule(name: str, func: Any) -> Any:
     return s.mod
 
 
-def _search(func: Any, target: Any, seconds: float) -> Any:
-    trials, deadline = 2 * THREADS, time.monotonic() + seconds
-    database = meta_schedule.database.MemoryDatabase()
-    with tempfile.TemporaryDirectory() as folder:
-        while time.monotonic() < deadline:
-            options = {"database": database, "cost_model": "random", "strategy": "replay-trace"}
-            meta_schedule.tune_tir(func, target, folder, trials, **options)
-    return meta_schedule.tir_integration.compile_tir(database, func, target).mod
-
-
-def build(
-    name: str, inputs: Sequence[Any], output: Any, seconds: float = 0
-) -> Callable[[], object]:
+def build(name: str, inputs: Sequence[Any], output: Any) -> Callable[[], object]:
     """A call that fills `output`. The arrays are PyTorch's, whose alignment TVM needs."""
     arrays = [x for x in inputs if not isinstance(x, float)]
     holders = [te.placeholder(x.shape, str(x.dtype).removeprefix("torch.")) for x in arrays]
@@ -139,7 +124,6 @@ def build(
     func = te.create_prim_func([*holders, result])
     cpu = tvm.target.codegen.llvm_get_system_cpu()
     target = tvm.target.Target({"kind": "llvm", "mcpu": cpu, "num-cores": THREADS})
-    scheduled = _search(func, target, seconds) if seconds > 0 else _schedule(name, func)
-    compiled = tvm.compile(scheduled, target).jit().main
+    compiled = tvm.compile(_schedule(name, func), target).jit().main
     tensors = [tvm.runtime.from_dlpack(x) for x in (*arrays, output)]
     return lambda: compiled(*tensors)
