@@ -31,20 +31,9 @@ Tensor AsTensor(const Param& param, const Argument& argument) {
 
 }  // namespace
 
-Workshop::Workshop() {
-  std::string name = testing::TempDir() + "codegen-aot-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw Error("cannot make " + name);
-  folder_ = name;
-}
-
-Workshop::~Workshop() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder_, ignored);
-}
-
 std::string Workshop::Shell(const std::string& command) const {
-  const int status =
-      std::system(fmt::format("cd '{}' && ({}) >log 2>&1", folder_.string(), command).c_str());
+  const int status = std::system(
+      fmt::format(R"(cd "{}" && ({}) >log 2>&1)", (folder_ / ".").string(), command).c_str());
   std::string log = ReadFile(folder_ / "log");
   if (status != 0) throw Error(fmt::format("`{}` failed:\n{}", command, log.substr(0, 4000)));
   return log;

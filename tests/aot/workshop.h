@@ -6,17 +6,13 @@
 
 #include "codegen/ir/nodes.h"
 #include "codegen/runtime/tensor.h"
+#include "common/scratch.h"
 
 namespace codegen {
 
 // A temporary folder in which generated code is compiled with driver.c, and run.
 class Workshop {
  public:
-  Workshop();
-  ~Workshop();
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-
   std::filesystem::path operator/(const std::string& name) const { return folder_ / name; }
 
   // Runs a shell command in the folder, and gives what it printed. Throws Error if it fails.
@@ -29,7 +25,7 @@ class Workshop {
                            const Arguments& arguments) const;
 
  private:
-  std::filesystem::path folder_;
+  ScratchFolder folder_;
 };
 
 }  // namespace codegen
