@@ -38,17 +38,31 @@ function(codegen_precompile target)
   endif()
 endfunction()
 
-foreach(library runtime compiler)
-  add_library(codegen_${library} SHARED)
-  add_library(codegen::${library} ALIAS codegen_${library})
-  target_compile_features(codegen_${library} PUBLIC cxx_std_20)
-  target_include_directories(codegen_${library}
+# One of the shared libraries that are installed side by side. `codegen_libraries` lists them.
+function(codegen_add_library target)
+  add_library(${target} SHARED)
+  # Before 1.0 a minor release may change the binary interface.
+  set_target_properties(${target} PROPERTIES
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    INSTALL_RPATH $ORIGIN
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE src)
-  target_link_libraries(codegen_${library} PRIVATE ${codegen_fmt} Threads::Threads ${CMAKE_DL_LIBS})
-  target_compile_options(codegen_${library} PRIVATE -ffunction-sections -fvisibility-inlines-hidden)
-  target_link_options(codegen_${library} PRIVATE LINKER:--build-id LINKER:--gc-sections
+  target_link_libraries(${target} PRIVATE ${codegen_fmt} Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(${target} PRIVATE -ffunction-sections -fvisibility-inlines-hidden)
+  target_link_options(${target} PRIVATE LINKER:--build-id LINKER:--gc-sections
     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  set(codegen_libraries ${codegen_libraries} ${target} PARENT_SCOPE)
+endfunction()
+
+set(codegen_libraries "")
+foreach(library runtime compiler)
+  codegen_add_library(codegen_${library})
+  add_library(codegen::${library} ALIAS codegen_${library})
+  set_target_properties(codegen_${library} PROPERTIES EXPORT_NAME ${library})
   codegen_precompile(codegen_${library})
 endforeach()
 target_link_libraries(codegen_compiler PUBLIC codegen_runtime)

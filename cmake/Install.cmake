@@ -2,15 +2,6 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(installed_targets codegen_runtime codegen_compiler)
-foreach(library runtime compiler)
-  # Before 1.0 a minor release may change the binary interface.
-  set_target_properties(codegen_${library} PROPERTIES
-    EXPORT_NAME ${library}
-    VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-    INSTALL_RPATH $ORIGIN
-    INSTALL_RPATH_USE_LINK_PATH ON)
-endforeach()
 if(CODEGEN_CLI)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(codegen_cli PROPERTIES EXPORT_NAME cli
@@ -20,6 +11,9 @@ endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/codegen)
 install(TARGETS ${installed_targets} EXPORT codegen INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+# The compiler loads the others itself, so they are not for users to link.
+list(REMOVE_ITEM codegen_libraries ${installed_targets})
+install(TARGETS ${codegen_libraries} LIBRARY NAMELINK_SKIP)
 install(DIRECTORY include/codegen TYPE INCLUDE)
 install(EXPORT codegen NAMESPACE codegen:: FILE codegenTargets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(codegenConfigVersion.cmake COMPATIBILITY SameMinorVersion)

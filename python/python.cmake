@@ -27,7 +27,7 @@ if(SKBUILD)
   install(TARGETS codegen_python DESTINATION codegen COMPONENT python)
   install(PROGRAMS $<TARGET_FILE:codegen_cli> DESTINATION codegen COMPONENT python)
   # A wheel cannot hold links, so each library goes in once, under the name that is looked for.
-  foreach(library codegen_runtime codegen_compiler)
+  foreach(library IN LISTS codegen_libraries)
     install(FILES $<TARGET_FILE:${library}> RENAME $<TARGET_SONAME_FILE_NAME:${library}>
       DESTINATION codegen COMPONENT python)
   endforeach()

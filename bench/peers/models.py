@@ -34,15 +34,15 @@ def _open(who: str, path: Path, records: Path | None = None) -> _Run:
 
 
 def _start(who: str, path: Path, inputs: Any, cache: str) -> tuple[float, int]:
-    """The seconds from after the imports to the first result, and the peak's growth in MiB."""
+    """The seconds from after the imports to the first result, and the process's peak in MiB."""
     os.environ["CODEGEN_CACHE"] = cache
     __import__(_PEER if who == _PEER else "codegen.onnx")
-    start, imported = time.perf_counter(), peak_resident_mib()
+    start = time.perf_counter()
     run = _open(who, path)
     run(inputs)
     seconds = time.perf_counter() - start
     run(inputs)
-    return seconds, peak_resident_mib() - imported
+    return seconds, peak_resident_mib()
 
 
 def _speed(

@@ -26,7 +26,7 @@ class PyGraph {
 
   template <typename Compile>
   auto Lend(const Compile& compile) {
-    const Graph& graph = *operator->();
+    Graph& graph = *operator->();
     is_compiling_ = true;
     const std::unique_ptr<bool, void (*)(bool*)> end(&is_compiling_, [](bool* b) { *b = false; });
     const nb::gil_scoped_release release;
@@ -193,12 +193,14 @@ void BindCompiling(nb::module_& m) {
   m.def(
       "compile_graph",
       [](PyGraph& self, const std::string& target, const CompileOptions& given,
-         const std::optional<Progress>& progress) {
+         const std::optional<Progress>& progress, bool empty_the_graph) {
         const CompileOptions options = WithProgress(given, progress);
-        return self.Lend(
-            [&](const Graph& graph) { return graph::Compile(graph, target, options); });
+        return self.Lend([&](Graph& graph) {
+          return empty_the_graph ? graph::Compile(std::exchange(graph, {}), target, options)
+                                 : graph::Compile(graph, target, options);
+        });
       },
-      "graph"_a, "target"_a, "options"_a, "progress"_a.none());
+      "graph"_a, "target"_a, "options"_a, "progress"_a.none(), "empty_the_graph"_a = false);
   m.def(
       "compile_graph_to_file",
       [](PyGraph& self, const std::string& target, const Path& path, const CompileOptions& given,

@@ -35,9 +35,8 @@ void CheckSymbolsAreBound(const Interface& interface) {
 }
 
 // `folder` computes the large constants. Without one the interpreter does.
-Dataflow LowerToCalls(const Graph& graph, const Target& target, const Target* folder,
+Dataflow LowerToCalls(Dataflow flow, const Target& target, const Target* folder,
                       const CompileOptions& options) {
-  Dataflow flow = graph.impl().flow.Pruned();
   if (options.fuse) flow = InlineViews(flow);
   if (options.fold_constants) flow = FoldConstants(flow, folder);
   flow = SeparateOutputs(flow);
@@ -117,11 +116,11 @@ std::vector<Module> BuildInParallel(const Program& program, const Target& target
 }
 
 // The modules are on `options.device`, if there is one.
-std::pair<LinkedModel, std::vector<Module>> CompileParts(const Graph& graph, const Target& target,
+std::pair<LinkedModel, std::vector<Module>> CompileParts(const Interface& interface, Dataflow flow,
+                                                         const Target& target,
                                                          const CompileOptions& options) {
-  const Interface& interface = graph.impl().interface;
   CheckSymbolsAreBound(interface);
-  const Dataflow flow = LowerToCalls(graph, target, options.device ? &target : nullptr, options);
+  flow = LowerToCalls(std::move(flow), target, options.device ? &target : nullptr, options);
   Program program;
   const std::vector<size_t> calls = CollectFunctions(flow, program);
   std::vector<Module> modules = BuildInParallel(program, target, options);
@@ -133,7 +132,7 @@ std::pair<LinkedModel, std::vector<Module>> CompileParts(const Graph& graph, con
   std::vector<Callee> callees;
   callees.reserve(calls.size());
   for (const size_t call : calls) callees.push_back(built[call]);
-  LinkedModel model = Link(interface, flow, callees);
+  LinkedModel model = Link(interface, std::move(flow), callees);
   model.plan.target = target.spec.ToString();
   model.plan.ir = Print(program);
   model.plan.metadata = options.metadata;
@@ -148,24 +147,34 @@ std::optional<CacheEntry> EntryFor(const Target& target, const CompileOptions& o
   return CacheEntryFor(target, key);
 }
 
-}  // namespace
-
-Model Compile(const Graph& graph, std::string_view target_text, const CompileOptions& given) {
+Model CompileFlow(const Interface& interface, Dataflow flow, std::string_view target_text,
+                  CompileOptions options) {
   const Target target = ResolveTarget(target_text);
-  CompileOptions options = given;
   if (!options.device) options.device = OpenDevice(target_text);
   const std::optional<CacheEntry> entry = EntryFor(target, options);
-  auto [linked, modules] = CompileParts(graph, target, options);
+  auto [linked, modules] = CompileParts(interface, std::move(flow), target, options);
+  int64_t bytes = 0;
+  for (const Tensor& weights : linked.weights) bytes += weights.bytes();
   const auto model = std::make_shared<Model::Impl>(std::move(linked.plan), std::move(modules),
-                                                   linked.weights, options.device);
+                                                   std::move(linked.weights), options.device);
   if (entry) {
-    int64_t bytes = 0;
-    for (const Tensor& weights : linked.weights) bytes += weights.bytes();
     entry->Store(bytes, [&](const std::filesystem::path& path) {
       SaveModel(model->ToFile(), path, Durability::kSurvivesCrash);
     });
   }
   return Model(model);
+}
+
+}  // namespace
+
+Model Compile(const Graph& graph, std::string_view target, const CompileOptions& options) {
+  return CompileFlow(graph.impl().interface, graph.impl().flow.Pruned(), target, options);
+}
+
+Model Compile(Graph&& graph, std::string_view target, const CompileOptions& options) {
+  const Interface interface = graph.impl().interface;
+  Dataflow flow = Graph(std::move(graph)).impl().flow.Pruned();
+  return CompileFlow(interface, std::move(flow), target, options);
 }
 
 std::optional<Model> FindCompiled(std::string_view target, const CompileOptions& options) {
@@ -182,7 +191,8 @@ void CompileToFile(const Graph& graph, std::string_view target, const std::files
                    const CompileOptions& given) {
   CompileOptions options = given;
   options.device = nullptr;
-  auto [linked, modules] = CompileParts(graph, ResolveTarget(target), options);
+  auto [linked, modules] = CompileParts(graph.impl().interface, graph.impl().flow.Pruned(),
+                                        ResolveTarget(target), options);
   ModelFile file = {std::move(linked.plan), {}, {}};
   for (const Module& module : modules) file.modules.push_back(module.impl().compiled_plan());
   for (const Tensor& each : linked.weights) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -11,6 +12,7 @@
 
 #include "codegen/runtime/tensor.h"
 #include "graph/formula.h"
+#include "graph/weight_panels.h"
 
 namespace codegen::graph {
 
@@ -40,6 +42,8 @@ struct Node {
   std::vector<Buffer> sources = {};
 
   Tensor constant = {};
+  // If set, the result is this copy of `constant`, which is made when the model is linked.
+  std::optional<WeightPanels> panels = {};
   Formula formula = {};
   LoweredFunc func = {};
   std::vector<Operand> operands = {};

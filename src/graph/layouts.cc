@@ -182,7 +182,9 @@ class LayoutChooser : private IRMutator {
                               panels->columns}];
     if (!packed) {
       packed = MakeValue(weights.type(), ExtentsOf(panels->shape));
-      result_.Add(MakeConstantNode(packed, panels->Pack(weights)));
+      Node node = MakeConstantNode(packed, weights);
+      node.panels = panels;
+      result_.Add(std::move(node));
     }
     return MakeLoad(packed, panels->indices);
   }

@@ -46,6 +46,7 @@ class Linker {
     } else if (node.kind == Node::Kind::kConstant) {
       Add(SlotKind::kWeights, node.result());
       model_.weights.push_back(node.constant);
+      panels_.push_back(node.panels);
     }
   }
 
@@ -66,6 +67,12 @@ class Linker {
     plan_.outputs.push_back({name, position});
   }
 
+  void PackWeights() {
+    for (size_t i = 0; i < panels_.size(); ++i) {
+      if (const auto& panels = panels_[i]) model_.weights[i] = panels->Pack(model_.weights[i]);
+    }
+  }
+
  private:
   int32_t Add(SlotKind kind, const Buffer& value, int32_t owner = -1) {
     ModelSlot slot = {kind, value->type, {}, owner};
@@ -78,12 +85,13 @@ class Linker {
   ModelPlan& plan_;
   HostExprs exprs_;
   std::unordered_map<Buffer, int32_t> slots_;
+  // One for each of the weights.
+  std::vector<std::optional<WeightPanels>> panels_;
 };
 
 }  // namespace
 
-LinkedModel Link(const Interface& interface, const Dataflow& flow,
-                 const std::vector<Callee>& callees) {
+LinkedModel Link(const Interface& interface, Dataflow flow, const std::vector<Callee>& callees) {
   LinkedModel model;
   Linker linker(interface, SignatureOf(interface, flow), model);
   for (const Node& node : flow.nodes()) {
@@ -94,6 +102,8 @@ LinkedModel Link(const Interface& interface, const Dataflow& flow,
     }
   }
   for (const auto& [name, value] : flow.outputs) linker.AddOutput(name, value);
+  flow = {};
+  linker.PackWeights();
   return model;
 }
 

@@ -20,8 +20,8 @@ struct LinkedModel {
   std::vector<Tensor> weights;
 };
 
-// The plan that runs a dataflow of calls, with one callee for each of them.
-LinkedModel Link(const Interface& interface, const Dataflow& flow,
-                 const std::vector<Callee>& callees);
+// The plan that runs a dataflow of calls, with one callee for each of them. It lets go of each
+// tensor of weights as soon as it has packed it.
+LinkedModel Link(const Interface& interface, Dataflow flow, const std::vector<Callee>& callees);
 
 }  // namespace codegen::graph

@@ -3,5 +3,7 @@ target_link_libraries(runtime_only_sum PRIVATE codegen::runtime)
 add_dependencies(cpu_test runtime_only_sum)
 
 # Drivers bring other versions of LLVM into the process, which would bind to an exported symbol.
-add_test(NAME no_llvm_symbols COMMAND ${CMAKE_NM} -DC --defined-only $<TARGET_FILE:codegen_compiler>)
-set_tests_properties(no_llvm_symbols PROPERTIES FAIL_REGULAR_EXPRESSION "llvm::")
+if(CODEGEN_LLVM)
+  add_test(NAME no_llvm_symbols COMMAND ${CMAKE_NM} -DC --defined-only $<TARGET_FILE:codegen_llvm>)
+  set_tests_properties(no_llvm_symbols PROPERTIES FAIL_REGULAR_EXPRESSION "llvm::")
+endif()

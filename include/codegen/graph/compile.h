@@ -31,6 +31,8 @@ struct CompileOptions {
 };
 
 Model Compile(const Graph& graph, std::string_view target, const CompileOptions& options = {});
+// The same in less memory: it lets go of each tensor of weights once it has its own copy.
+Model Compile(Graph&& graph, std::string_view target, const CompileOptions& options = {});
 
 // What Compile gave for this target and these options, if the cache still has it.
 std::optional<Model> FindCompiled(std::string_view target, const CompileOptions& options);

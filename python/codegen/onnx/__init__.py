@@ -9,7 +9,7 @@ compares a model with onnxruntime.
 
 from codegen.onnx._compare import Comparison, Difference, compare
 from codegen.onnx._model import Model, compile, compile_to_file
-from codegen.onnx._source import TensorInfo
+from codegen.onnx._signature import TensorInfo
 
 __all__ = [
     "Comparison",

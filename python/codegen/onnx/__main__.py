@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from codegen import Error
+from codegen.onnx._arrays import Array
 from codegen.onnx._compare import compare
 from codegen.onnx._feeds import random_inputs
 from codegen.onnx._source import Source, read
-from codegen.onnx._tensors import Array
 
 
 def _pair(text: str) -> tuple[str, str]:

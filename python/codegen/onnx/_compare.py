@@ -5,17 +5,18 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import onnx
 
 from codegen import Error
-from codegen.onnx import _schemas
-from codegen.onnx._importer import in_order
+from codegen.onnx._arrays import Array
 from codegen.onnx._model import Builder, Model
-from codegen.onnx._source import ModelLike, Source, read
-from codegen.onnx._tensors import Array
+
+if TYPE_CHECKING:
+    import onnx
+
+    from codegen.onnx._source import ModelLike
 
 # Of the tensor's largest magnitude, since sums cancel and errors accumulate from layer to layer.
 _TOLERANCES = {"float16": 1e-2, "bfloat16": 8e-2, "float32": 1e-4, "float64": 1e-9}
@@ -104,6 +105,12 @@ def compare(
     Integers must be equal. Floats may differ by `tolerance` times the tensor's largest magnitude:
     by default 1e-4 for f32.
     """
+    import onnx
+
+    from codegen.onnx import _schemas
+    from codegen.onnx._importer import in_order
+    from codegen.onnx._source import Source, read
+
     proto, path = read(model)
     nodes = in_order(proto.graph.node)
     makers = {name: _schemas.describe(node) for node in nodes for name in node.output if name}

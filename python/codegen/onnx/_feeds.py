@@ -10,11 +10,10 @@ import numpy as np
 import codegen
 from codegen import Error, Tensor
 from codegen._ops import dtypes
-from codegen.onnx import _tensors
-from codegen.onnx._source import Signature, TensorInfo
-from codegen.onnx._tensors import Array
+from codegen.onnx._arrays import DTYPES, Array
+from codegen.onnx._signature import Signature, TensorInfo
 
-_TYPES = {dtype: type for type, dtype in _tensors.DTYPES.items()}
+_TYPES = {dtype: type for type, dtype in DTYPES.items()}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -93,5 +92,5 @@ def random_inputs(
         values = (
             rng.standard_normal(shape) if dtypes.is_float(x.type) else rng.integers(0, 2, shape)
         )
-        arrays[x.name] = np.asarray(values).astype(_tensors.DTYPES[x.type])
+        arrays[x.name] = np.asarray(values).astype(DTYPES[x.type])
     return arrays

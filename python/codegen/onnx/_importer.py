@@ -15,10 +15,10 @@ from codegen._ops import elementwise, shapes
 from codegen._ops.shapes import Undecided, describe
 from codegen.graph import Graph, Value
 from codegen.onnx import _schemas, _support, _tensors
+from codegen.onnx._arrays import DTYPES, Array
 from codegen.onnx._node import Node
 from codegen.onnx._operators import OPERATORS
 from codegen.onnx._source import Source
-from codegen.onnx._tensors import Array
 
 # A last-place error in the input of these can change their result by a whole step...
 _ROUNDING = frozenset(
@@ -110,7 +110,7 @@ class Importer:
             indices = self._g.evaluate_indices(elementwise.cast(self._g, value, "i64"))
             if indices is not None and all(isinstance(i, int) for i in (*indices, *value.shape)):
                 shape = [shapes.concrete(dim) for dim in value.shape]
-                return np.array(indices, _tensors.DTYPES[value.type]).reshape(shape)
+                return np.array(indices, DTYPES[value.type]).reshape(shape)
         if self._oracle is None:
             raise Undecided("a shape depends on the inputs")
         if id(value) not in self._answers:

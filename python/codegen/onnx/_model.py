@@ -5,23 +5,25 @@ from __future__ import annotations
 import collections
 import contextlib
 import dataclasses
-import json
 import os
 import threading
 import time
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import codegen
 from codegen import Device, Error, KernelTime, ShapeError, Tensor, TuneResult, _core, graph
-from codegen._ops.shapes import Dim, Undecided
+from codegen._ops.shapes import Undecided
 from codegen.graph import Graph, MemoryUse, Value
 from codegen.onnx import _progress
+from codegen.onnx._arrays import Array
 from codegen.onnx._feeds import Feed, check_feeds
-from codegen.onnx._importer import Importer
 from codegen.onnx._model_file import ModelFile
-from codegen.onnx._source import ModelLike, Signature, Source, TensorInfo, read
-from codegen.onnx._tensors import Array
+from codegen.onnx._signature import Signature, TensorInfo
+
+# What imports `onnx` is imported where it is used: a model from the cache has no need of it.
+if TYPE_CHECKING:
+    from codegen.onnx._source import ModelLike, Source
 
 _T = TypeVar("_T")
 _Feeds: TypeAlias = Mapping[str, Feed]
@@ -61,71 +63,21 @@ class Builder:
         options.cache_key, options.metadata = cache_key, metadata
         return options
 
-    def build(
-        self, g: Graph, started: float, cache_key: str = "", metadata: str = ""
+    def build(self, g: Graph, started: float) -> graph.Model:
+        return self._compile(g, started, self.options(), empty_the_graph=False)
+
+    def build_and_empty(
+        self, g: Graph, started: float, cache_key: str, metadata: str
+    ) -> graph.Model:
+        """The graph gives up its weights as they are packed."""
+        return self._compile(g, started, self.options(cache_key, metadata), empty_the_graph=True)
+
+    def _compile(
+        self, g: Graph, started: float, options: _core.CompileOptions, empty_the_graph: bool
     ) -> graph.Model:
         with _progress.on_terminal(self.target, started) as show:
-            options = self.options(cache_key, metadata)
-            return _core.compile_graph(g, self.target, options, self.progress or show)
-
-
-def _describe(signature: Signature) -> str:
-    """Nothing if a name is not UTF-8, and so not a string."""
-    infos = [[*signature.inputs.values()], signature.outputs]
-    if not all(isinstance(info.name, str) for each in infos for info in each):
-        return ""
-    rows = [[dataclasses.astuple(info) for info in each] for each in infos]
-    return json.dumps([*rows, sorted(signature.optional)])
-
-
-def _signature(description: str) -> Signature:
-    *rows, optional = json.loads(description)
-    inputs, outputs = (
-        [
-            TensorInfo(name, type, None if shape is None else tuple(shape))
-            for name, type, shape in each
-        ]
-        for each in rows
-    )
-    return Signature({x.name: x for x in inputs}, outputs, frozenset(optional))
-
-
-def _add_outputs(g: Graph, signature: Signature, results: list[Value]) -> None:
-    taken = set()
-    for info, value in zip(signature.outputs, results, strict=True):
-        name = str(info.name)
-        while name in taken:
-            name += "_"
-        taken.add(name)
-        g.output(name, value)
-
-
-def import_general(source: Source) -> Graph:
-    """One graph for all sizes of the dynamic dimensions. Raises Undecided if there is none."""
-    g = Graph()
-    symbols: dict[Hashable, Dim] = {}
-    names = set()
-
-    def extent(declared: int | str | None, name: str, axis: int) -> Dim:
-        if isinstance(declared, int):
-            return declared
-        key = declared or (name, axis)
-        if key not in symbols:
-            symbol = declared or f"{name}.{axis}"
-            while symbol in names:
-                symbol += "_"
-            names.add(symbol)
-            symbols[key] = g.symbol(symbol)
-        return symbols[key]
-
-    inputs = {}
-    for x in source.signature.required:
-        if x.type is None or x.shape is None:
-            raise Undecided(f"input {x.name!r} has no declared type or rank")
-        shape = [extent(declared, x.name, axis) for axis, declared in enumerate(x.shape)]
-        inputs[x.name] = g.input(str(x.name), x.type, shape)
-    _add_outputs(g, source.signature, Importer(source, g, None).import_model(inputs))
-    return g
+            progress = self.progress or show
+            return _core.compile_graph(g, self.target, options, progress, empty_the_graph)
 
 
 class Model:
@@ -142,10 +94,12 @@ class Model:
         key = origin.cache_key if isinstance(origin, ModelFile) else ""
         self._general = _core.find_compiled(builder.target, builder.options(key))
         if self._general is not None:
-            self._signature = _signature(self._general.metadata)
+            self._signature = Signature.from_json(self._general.metadata)
             return
+        from codegen.onnx._graphs import import_general
+
         started, source = time.monotonic(), self._source()
-        self._signature, description = source.signature, _describe(source.signature)
+        self._signature, description = source.signature, source.signature.to_json()
         if source.is_whole:
             self._origin = origin
         try:
@@ -155,7 +109,7 @@ class Model:
             return
         key = key if source.is_whole and description else ""
         del source
-        self._general = builder.build(g, started, key, description)
+        self._general = builder.build_and_empty(g, started, key, description)
 
     @property
     def inputs(self) -> list[TensorInfo]:
@@ -242,6 +196,8 @@ class Model:
         return candidate.model
 
     def _specialize(self, signature: Hashable, feeds: _Feeds) -> _Specialization:
+        from codegen.onnx._graphs import import_into
+
         g, started = Graph(), time.monotonic()
         inputs = {name: g.input(str(name), feed.type, feed.shape) for name, feed in feeds.items()}
         probes: list[tuple[_Probe, bytes]] = []
@@ -261,7 +217,7 @@ class Model:
             probes.append((probe, answer.tobytes()))
             return answer
 
-        _add_outputs(g, self._signature, Importer(self._source(), g, oracle).import_model(inputs))
+        import_into(g, self._source(), inputs, oracle)
         model = self._builder.build(g, started)
         self._compile_count += 1
         return _Specialization(signature, probes, model)
@@ -292,11 +248,16 @@ def compile(
     builder = Builder(target, fuse, fold_constants, choose_layouts, progress, device, records)
     if isinstance(model, str | os.PathLike) and os.path.isfile(model) and os.path.getsize(model):
         return Model(builder, ModelFile(model))
+    from codegen.onnx._source import Source, read
+
     return Model(builder, Source(*read(model)))
 
 
 def compile_to_file(model: ModelLike, target: str, path: str | os.PathLike[str]) -> None:
     """Compiles for another machine, straight to a .cgm file. It opens no device."""
+    from codegen.onnx._graphs import import_general
+    from codegen.onnx._source import Source, read
+
     try:
         g = import_general(Source(*read(model)))
     except Undecided as reason:

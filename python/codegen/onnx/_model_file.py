@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
 import mmap
 import os
 import weakref
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import onnx
 
 from codegen import Error, _core
-from codegen.onnx._source import Source, parse, unreadable
+
+if TYPE_CHECKING:
+    from codegen.onnx._source import Source
+
+
+def unreadable(path: object, error: Exception) -> Error:
+    return Error(f"cannot read {str(path)!r}: {getattr(error, 'strerror', error)}")
 
 
 def _digest(contents: bytes | mmap.mmap) -> str:
@@ -21,9 +28,12 @@ def _digest(contents: bytes | mmap.mmap) -> str:
 
 @functools.cache
 def _importer_version() -> str:
-    package = Path(_core.__file__).parent
-    files = [(each, each.stat()) for each in sorted([*package.rglob("*.py"), Path(_core.__file__)])]
-    return repr([onnx.__version__, *((f.name, s.st_size, s.st_mtime_ns) for f, s in files)])
+    """Stands for our sources and for the `onnx` package, which it does not import."""
+    onnx = importlib.util.find_spec("onnx")
+    paths = [*sorted(Path(_core.__file__).parent.rglob("*.py")), Path(_core.__file__)]
+    paths += [Path(onnx.origin)] if onnx and onnx.origin else []
+    files = [(each, each.stat()) for each in paths]
+    return repr([(str(f), s.st_size, s.st_mtime_ns) for f, s in files])
 
 
 class ModelFile:
@@ -44,6 +54,8 @@ class ModelFile:
         return f"onnx {self._digest} {_importer_version()}"
 
     def read(self) -> Source:
+        from codegen.onnx._source import Source, parse
+
         return Source(parse(self._contents(), repr(str(self._path))), self._absolute)
 
     def _contents(self) -> bytes:

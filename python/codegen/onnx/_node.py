@@ -13,7 +13,7 @@ from codegen._ops import dtypes, shapes
 from codegen._ops.shapes import Dim
 from codegen.graph import Graph, Value
 from codegen.onnx import _tensors
-from codegen.onnx._tensors import Array
+from codegen.onnx._arrays import Array
 
 
 class Context(Protocol):

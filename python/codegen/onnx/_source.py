@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 from pathlib import Path
 from typing import TypeAlias
@@ -12,38 +11,11 @@ from google.protobuf.message import DecodeError
 
 from codegen import Error
 from codegen.onnx import _schemas, _support, _tensors
-from codegen.onnx._tensors import Array
+from codegen.onnx._arrays import Array
+from codegen.onnx._model_file import unreadable
+from codegen.onnx._signature import Signature, TensorInfo
 
 ModelLike: TypeAlias = str | os.PathLike[str] | bytes | onnx.ModelProto
-
-
-@dataclasses.dataclass(frozen=True)
-class TensorInfo:
-    """An input or output, as the model declares it.
-
-    An extent is a number, the name of a dynamic dimension, or None for an unnamed one. What the
-    model leaves out altogether is None.
-    """
-
-    name: str
-    type: str | None
-    shape: tuple[int | str | None, ...] | None
-
-    def __str__(self) -> str:
-        extents = ["..."] if self.shape is None else ["?" if d is None else d for d in self.shape]
-        return f"{self.type or '?'}[{', '.join(map(str, extents))}]"
-
-
-@dataclasses.dataclass(frozen=True)
-class Signature:
-    inputs: dict[str, TensorInfo]
-    outputs: list[TensorInfo]
-    # The inputs that have an initializer, and so may be left out.
-    optional: frozenset[str]
-
-    @property
-    def required(self) -> list[TensorInfo]:
-        return [x for x in self.inputs.values() if x.name not in self.optional]
 
 
 def _extent(dim: onnx.TensorShapeProto.Dimension) -> int | str | None:
@@ -56,10 +28,6 @@ def _info(value: onnx.ValueInfoProto) -> TensorInfo:
     tensor = value.type.tensor_type
     shape = tuple(map(_extent, tensor.shape.dim)) if tensor.HasField("shape") else None
     return TensorInfo(value.name, _tensors.TYPES.get(tensor.elem_type), shape)
-
-
-def unreadable(path: object, error: Exception) -> Error:
-    return Error(f"cannot read {str(path)!r}: {getattr(error, 'strerror', error)}")
 
 
 def parse(model: bytes | onnx.ModelProto, name: str = "the model") -> onnx.ModelProto:

@@ -5,16 +5,14 @@ from __future__ import annotations
 import math
 import os
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import onnx
 from onnx import TensorProto
 
 from codegen import Error
-
-Array: TypeAlias = npt.NDArray[Any]
+from codegen.onnx._arrays import DTYPES, Array
 
 TYPES: dict[int, str] = {
     TensorProto.BOOL: "bool",
@@ -32,7 +30,6 @@ TYPES: dict[int, str] = {
     TensorProto.DOUBLE: "f64",
 }
 CODES = {type: code for code, type in TYPES.items()}
-DTYPES = {type: onnx.helper.tensor_dtype_to_np_dtype(code) for code, type in TYPES.items()}
 
 
 def onnx_type_name(code: int) -> str:

@@ -4,7 +4,6 @@
 
 #include "codegen/ir/make.h"
 #include "codegen/llvm/codegen_llvm.h"
-#include "codegen/llvm/object_compiler.h"
 
 namespace codegen {
 namespace {

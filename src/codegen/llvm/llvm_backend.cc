@@ -3,7 +3,6 @@
 #include "codegen/codegen/backend.h"
 #include "codegen/cpu/cpu_passes.h"
 #include "codegen/llvm/codegen_llvm.h"
-#include "codegen/llvm/object_compiler.h"
 
 namespace codegen {
 namespace {
@@ -35,7 +34,7 @@ void Compile(DeviceCode& code, const Target& target) {
 
 std::string Toolchain(const Target& target) {
   const Machine machine = Machine::For(target.spec);
-  return fmt::format("{} {} {} {}", LlvmVersion(), machine.triple, machine.cpu,
+  return fmt::format("{} {} {} {}", LlvmIdentity(), machine.triple, machine.cpu,
                      machine.feature_string);
 }
 

@@ -25,10 +25,10 @@ struct Machine {
   static Machine For(const TargetSpec& spec);
 };
 
-// Of the library that is loaded: "19.1.7".
-std::string LlvmVersion();
+// Changes when LLVM is replaced. It does not load it.
+const std::string& LlvmIdentity();
 
-// Makes LLVM's code generators available. Any thread may call it, and again.
-void InitializeLlvm();
+// Optimizes LLVM IR, and gives the bytes of a relocatable object file.
+std::string CompileToObject(const std::string& source, const Machine& machine);
 
 }  // namespace codegen

@@ -24,7 +24,7 @@ bool CanDivideMemory(Device& device) {
 
 }  // namespace
 
-Model::Impl::Impl(ModelPlan plan, std::vector<Module> modules, const std::vector<Tensor>& weights,
+Model::Impl::Impl(ModelPlan plan, std::vector<Module> modules, std::vector<Tensor> weights,
                   std::shared_ptr<Device> device)
     : plan_(std::move(plan)),
       modules_(std::move(modules)),
@@ -40,7 +40,7 @@ Model::Impl::Impl(ModelPlan plan, std::vector<Module> modules, const std::vector
     functions_.push_back(modules_[step.module][step.function]);
   for (size_t i = 0; i < plan_.slots.size(); ++i) {
     if (plan_.slots[i].kind != SlotKind::kWeights) continue;
-    const Tensor& given = weights.at(weights_.size());
+    const Tensor given = std::move(weights.at(weights_.size()));
     const bool is_usable = device_->is_host() && given.device()->is_host() && given.is_dense();
     tensors_[i] = weights_.emplace_back(is_usable ? given : given.CopyTo(device_));
   }
@@ -51,7 +51,8 @@ std::shared_ptr<Model::Impl> Model::Impl::From(ModelFile file, std::shared_ptr<D
   std::vector<Module> modules;
   for (ModulePlan& module : file.modules)
     modules.push_back(MakeModule(std::move(module)).On(device));
-  return std::make_shared<Impl>(std::move(file.plan), std::move(modules), file.weights, device);
+  return std::make_shared<Impl>(std::move(file.plan), std::move(modules), std::move(file.weights),
+                                device);
 }
 
 ModelFile Model::Impl::ToFile() const {

@@ -17,7 +17,7 @@ namespace codegen {
 class Model::Impl {
  public:
   // The weights are one for each slot of their kind, in order, and on any device.
-  Impl(ModelPlan plan, std::vector<Module> modules, const std::vector<Tensor>& weights,
+  Impl(ModelPlan plan, std::vector<Module> modules, std::vector<Tensor> weights,
        std::shared_ptr<Device> device);
   // Without a device it takes the target's shared one.
   static std::shared_ptr<Impl> From(ModelFile file, std::shared_ptr<Device> device);

@@ -1,5 +1,8 @@
 """What outlasts a process: saved models, the compile cache and tuning records."""
 
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import pytest
@@ -44,6 +47,22 @@ def test_the_cache_follows_the_weights(tmp_path, monkeypatch, host_target, is_ex
             )
             np.testing.assert_array_equal(model.run({"x": X})[0], expected)
             assert is_external or bool(built) != is_warm
+
+
+def test_a_cached_model_loads_no_compiler_and_no_onnx(tmp_path, monkeypatch, host_target):
+    monkeypatch.setenv("CODEGEN_CACHE", str(tmp_path / "cache"))
+    expected = write_model(tmp_path / "m.onnx", 1)
+    np.save(tmp_path / "x.npy", X)
+    script = f"""
+import sys, numpy, codegen.onnx
+[y] = codegen.onnx.compile("m.onnx", {host_target!r}).run({{"x": numpy.load("x.npy")}})
+numpy.save("y.npy", y)
+print("onnx" in sys.modules, "llvm" in open("/proc/self/maps").read().lower())
+"""
+    for loaded in (f"True {host_target == 'llvm'}", "False False"):
+        output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+        assert output.strip() == loaded
+        np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), expected)
 
 
 def test_a_corrupt_cached_model_is_rebuilt(tmp_path, monkeypatch, host_target):

@@ -35,7 +35,7 @@ def environment(tmp_path_factory):
 
 def test_it_needs_only_the_systems_basic_libraries(environment):
     [package] = environment.glob("lib/*/site-packages/codegen")
-    listing = run("ldd", package / "codegen", *package.glob("_core*.so"))
+    listing = run("ldd", package / "codegen", *package.glob("*.so*"))
     needed = {line.split()[0].split(".")[0] for line in listing.splitlines() if "=>" in line}
     ours = {"libcodegen_compiler", "libcodegen_runtime"}
     assert needed - ours <= {"libc", "libm", "libgcc_s", "libstdc++", "libz", "libzstd"}

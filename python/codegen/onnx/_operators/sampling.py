@@ -12,9 +12,9 @@ from codegen._ops import dtypes, elementwise, sampling, shapes, windows
 from codegen._ops.windows import Window
 from codegen.graph import Value
 from codegen.ir import Expr
+from codegen.onnx._arrays import Array
 from codegen.onnx._node import Node, operator
 from codegen.onnx._operators.windows import explicit_window, kernel_of
-from codegen.onnx._tensors import Array
 
 _TRANSFORMATIONS = (
     "asymmetric",

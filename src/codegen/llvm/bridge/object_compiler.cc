@@ -1,11 +1,10 @@
-#include "codegen/llvm/object_compiler.h"
-
 #include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
-#include "codegen/llvm/handles.h"
+#include "codegen/llvm/bridge/bridge.h"
+#include "codegen/llvm/bridge/handles.h"
 #include "codegen/runtime/driver_support.h"
 
 namespace codegen {
@@ -62,9 +61,8 @@ void RecordError(LLVMDiagnosticInfoRef diagnostic, void* errors) {
   *static_cast<std::string*>(errors) += TakeMessage(LLVMGetDiagInfoDescription(diagnostic));
 }
 
-}  // namespace
-
-std::string CompileToObject(const std::string& source, const Machine& machine) {
+std::string EmitObject(const std::string& source, const Machine& machine) {
+  InitializeLlvm();
   const MachineHandle generator = CreateMachine(machine);
   std::string errors;
   const LlvmHandle<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
@@ -91,4 +89,10 @@ std::string CompileToObject(const std::string& source, const Machine& machine) {
   return {LLVMGetBufferStart(bytes), LLVMGetBufferSize(bytes)};
 }
 
+}  // namespace
 }  // namespace codegen
+
+void codegen_llvm_compile(const std::string& source, const codegen::Machine& machine,
+                          std::string& object) {
+  object = codegen::EmitObject(source, machine);
+}
