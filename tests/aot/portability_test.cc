@@ -176,6 +176,26 @@ TEST(AheadOfTimeTest, MatchesTheInterpreterInEachVariant) {
   }
 }
 
+TEST(AheadOfTimeTest, PlainCKeepsTheSignOfZero) {
+  Program program;
+  for (const char* name : {"negated_fma", "zero_less_an_integer", "zero_through_an_integer"}) {
+    const auto file = SourceDir() / "tests/fuzz/regressions" / fmt::format("{}.ir", name);
+    program.functions.push_back(ParseFile(file).functions[0]);
+  }
+  const Workshop workshop;
+  BuildAheadOfTime(program, workshop / "k.c", {.target = "c:cpu=host"});
+  workshop.WriteDriver(program);
+  workshop.Shell("gcc -O2 -march=native -DCG_PLAIN_C driver.c calls.c k.c -o driver -lm");
+  for (const LoweredFunc& func : program.functions) {
+    const auto call = [&](const Arguments& given) {
+      return workshop.Call("./driver", func, given);
+    };
+    const Sizes sizes = func.symbols.empty() ? Sizes() : Sizes{{"n", 200}};
+    const CheckReport report = Checker(func, {.sizes = sizes}).Check(call, false);
+    EXPECT_TRUE(report.passed()) << func.name << ": " << report.ToString();
+  }
+}
+
 TEST(AheadOfTimeTest, RefusesWithoutWriting) {
   const Workshop workshop;
   const auto build = [&](const std::string& name, const std::string& file,

@@ -80,7 +80,7 @@ std::string PrintCSource(const AotModule& module, const Target& target, std::str
     text += fmt::format("CG_KERNEL cg_kernel {};\n", kernel.signature.name);
   }
   text += PrintCEntries(module, target);
-  const std::string plain = KernelPrinter<CodeGenC>(module, target).Print();
+  const std::string plain = KernelPrinter<CodeGenHostC>(module, target).Print();
   if (target.vector_bytes == 0) return text + plain;
   return text +
          fmt::format(kTwoForms, KernelPrinter<CodeGenVectorC>(module, target).Print(), plain);

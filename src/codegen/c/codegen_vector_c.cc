@@ -24,29 +24,17 @@ std::string ForEachLane(DataType type, std::string_view statement) {
   return fmt::format("  for (int i = 0; i < {}; ++i) {}\n", type.lanes, statement);
 }
 
-bool MayLookUnlikeMinusZero(const Expr& value) {
-  const auto* node = value.As<OpNode>();
-  if (node != nullptr) return node->op == Op::kAbs || node->op == Op::kSelect;
-  return value->kind == ExprKind::kCast || value->kind == ExprKind::kIfExpr;
-}
-
 }  // namespace
 
-CodeGenVectorC::CodeGenVectorC(Target target) : CodeGenC(std::move(target), VectorDialect()) {}
+CodeGenVectorC::CodeGenVectorC(Target target) : CodeGenHostC(std::move(target), VectorDialect()) {}
 
 std::string CodeGenVectorC::PrintPrologue() {
-  return CodeGenC::PrintPrologue() +
+  return CodeGenHostC::PrintPrologue() +
          "\n#define CG_INLINE static inline __attribute__((always_inline))\n";
 }
 
-std::string CodeGenVectorC::Function(const std::string& name, std::string_view result,
-                                     std::string_view params, std::string_view body) {
-  Declare(name, fmt::format("CG_INLINE {} {}({}) {{\n{}}}", result, name, params, body));
-  return name;
-}
-
 std::string CodeGenVectorC::PrintType(DataType type) {
-  if (!type.is_vector()) return CodeGenC::PrintType(type);
+  if (!type.is_vector()) return CodeGenHostC::PrintType(type);
   std::string name = type.ToString();
   Declare(name, fmt::format("typedef {} {} __attribute__((vector_size({})));",
                             PrintType(type.element()), name, type.bytes()));
@@ -60,21 +48,10 @@ std::string CodeGenVectorC::UnalignedType(DataType type) {
   return name;
 }
 
-Code CodeGenVectorC::Hide(const Code& value) {
-  const std::string type = PrintType(value.type);
-  const std::string name =
-      Function("cg_hide_" + value.type.ToString(), type, type + " a", HidingBody(value.type));
-  return Code::Call(value.type, name, {value});
-}
-
 // No processor converts between a float and a narrow integer in one step, and GCC does not look
 // for two.
 Code CodeGenVectorC::PrintCast(DataType type, Code value) {
-  if (!type.is_vector() && type.is_float() && value.type.is_integer()) {
-    // Under -fno-trapping-math, GCC 12 takes (float)(int)x for trunc(x), which keeps -0.
-    value = Hide(value);
-  }
-  if (!type.is_vector()) return CodeGenC::PrintCast(type, std::move(value));
+  if (!type.is_vector()) return CodeGenHostC::PrintCast(type, std::move(value));
   if (type.is_integer() && value.type.is_integer()) return ResizeIntegers(type, std::move(value));
   if (type.bits < 32 || value.type.bits < 32) {
     return PrintCast(type, PrintCast(kI32.WithLanes(type.lanes), std::move(value)));
@@ -110,36 +87,30 @@ Code CodeGenVectorC::ConvertInSteps(DataType type, Code value) {
 }
 
 Code CodeGenVectorC::PrintBitcast(DataType type, Code value) {
-  if (!type.is_vector()) return CodeGenC::PrintBitcast(type, std::move(value));
+  if (!type.is_vector()) return CodeGenHostC::PrintBitcast(type, std::move(value));
   return Code::Unary(type, "(" + PrintType(type) + ")", value);
 }
 
 Code CodeGenVectorC::PrintOp(Op op, DataType type, std::vector<Code> args) {
-  // GCC folds a later negation into the instruction, which changes the sign of a zero.
-  if (op == Op::kFma) return Hide(CodeGenC::PrintOp(op, type, std::move(args)));
-  if (!IsComparison(op) || !type.is_vector()) return CodeGenC::PrintOp(op, type, std::move(args));
+  if (!IsComparison(op) || !type.is_vector())
+    return CodeGenHostC::PrintOp(op, type, std::move(args));
   if (type.bytes() > std::max(target().vector_bytes, 16)) return CompareInParts(op, type, args);
   // The lanes of a comparison are `char` or `long long` to some compilers.
-  const Code result = CodeGenC::PrintOp(op, type, std::move(args));
+  const Code result = CodeGenHostC::PrintOp(op, type, std::move(args));
   return type.bits == 8 || type.bits == 64 ? PrintBitcast(type, result) : result;
 }
 
 Code CodeGenVectorC::VisitExpr_(const OpNode* node) {
   const DataType type = node->type;
-  if (node->op == Op::kSub && type.is_float() && MayLookUnlikeMinusZero(node->args[1])) {
-    // Within one expression GCC 12 takes 0 - x for -x if x cannot be -0, though it can be +0.
-    const Code left = VisitExpr(node->args[0]);
-    return PrintOp(Op::kSub, type, {left, Reuse(VisitExpr(node->args[1]))});
-  }
   const auto* test = node->op == Op::kSelect ? node->args[0].As<OpNode>() : nullptr;
   if (test == nullptr || (test->op != Op::kLt && test->op != Op::kGt)) {
-    return CodeGenC::VisitExpr_(node);
+    return CodeGenHostC::VisitExpr_(node);
   }
   const bool is_in_order = Equal(test->args, {node->args[1], node->args[2]});
   const bool is_lesser = (test->op == Op::kLt) == is_in_order;
   const std::string instruction = ExtremeInstruction(type, is_lesser);
   if (instruction.empty() || !(is_in_order || Equal(test->args, {node->args[2], node->args[1]}))) {
-    return CodeGenC::VisitExpr_(node);
+    return CodeGenHostC::VisitExpr_(node);
   }
   const Code a{type, "a"};
   const Code b{type, "b"};
@@ -184,7 +155,7 @@ std::string CodeGenVectorC::FunctionName(Op op, DataType type) {
     return Function(name, vector, params, body);
   };
   if (!type.is_vector()) {
-    if (!type.is_float()) return CodeGenC::FunctionName(op, type);
+    if (!type.is_float()) return CodeGenHostC::FunctionName(op, type);
     // These stay built in when the compiler is told that there is no C library.
     const std::string builtin = fmt::format(
         "__builtin_{}{}", op == Op::kRound ? "rint" : InfoOf(op).name, type == kF32 ? "f" : "");
@@ -234,7 +205,7 @@ Code CodeGenVectorC::PrintBroadcast(DataType type, Code value) {
 Code CodeGenVectorC::PrintShuffle(DataType type, std::vector<Code> values,
                                   const std::vector<int>& lanes) {
   if (values.size() > 2 || values.front().type != values.back().type) {
-    return CodeGenC::PrintShuffle(type, std::move(values), lanes);
+    return CodeGenHostC::PrintShuffle(type, std::move(values), lanes);
   }
   if (values.size() == 1) values.assign(2, Reuse(values[0]));
   for (const int lane : lanes) values.push_back(PrintInt(kI32, lane));
@@ -247,7 +218,7 @@ Code CodeGenVectorC::GetBufferRef(const Buffer& buffer, const Code& index) {
   const auto param = std::ranges::find(kernel().params, base, &Param::buffer);
   const bool is_aliased = param != kernel().params.end() &&
                           kernel().signature.params[param - kernel().params.begin()].is_aliased;
-  if (!is_aliased && base->type == buffer->type) return CodeGenC::GetBufferRef(buffer, index);
+  if (!is_aliased && base->type == buffer->type) return CodeGenHostC::GetBufferRef(buffer, index);
   const DataType type = Concrete(buffer->type);
   return {type, fmt::format("(({}*){})[{}]", UnalignedType(type), NameOf(buffer), index.text)};
 }
@@ -286,7 +257,7 @@ std::string CodeGenVectorC::MaskedMove(DataType type, std::string instruction,
 // `first` itself may be outside the buffer, so no pointer to it is formed.
 Code CodeGenVectorC::VisitExpr_(const LoadNode* node) {
   const Expr first = DenseStart(node->indices, {});
-  if (!node->mask || !first || node->type.is_bool()) return CodeGenC::VisitExpr_(node);
+  if (!node->mask || !first || node->type.is_bool()) return CodeGenHostC::VisitExpr_(node);
   const DataType type = Concrete(node->type);
   const Code mask = PrintMask(node->mask);
   const std::string name =
@@ -301,7 +272,7 @@ Code CodeGenVectorC::VisitExpr_(const LoadNode* node) {
 
 void CodeGenVectorC::VisitStmt_(const StoreNode* node) {
   const Expr first = DenseStart(node->indices, {});
-  if (!node->mask || !first || node->value.type().is_bool()) return CodeGenC::VisitStmt_(node);
+  if (!node->mask || !first || node->value.type().is_bool()) return CodeGenHostC::VisitStmt_(node);
   const Code value = VisitExpr(node->value);
   const Code mask = PrintMask(node->mask);
   const DataType type = value.type;

@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "codegen/codegen/codegen_c.h"
+#include "codegen/c/codegen_host_c.h"
 
 namespace codegen {
 
-// C with the vector extensions of GCC and Clang. It computes the same bits as CodeGenC.
-class CodeGenVectorC : public CodeGenC {
+// C with the vector extensions of GCC and Clang. It computes the same bits as CodeGenHostC.
+class CodeGenVectorC : public CodeGenHostC {
  public:
   explicit CodeGenVectorC(Target target);
 
@@ -28,19 +28,14 @@ class CodeGenVectorC : public CodeGenC {
   Code PrintVectorLoad(const Buffer& buffer, const Expr& first, DataType type) override;
   void PrintVectorStore(const Buffer& buffer, const Expr& first, Code value) override;
 
-  using CodeGenC::VisitExpr_;
-  using CodeGenC::VisitStmt_;
+  using CodeGenHostC::VisitExpr_;
+  using CodeGenHostC::VisitStmt_;
   Code VisitExpr_(const OpNode* node) override;
   Code VisitExpr_(const LoadNode* node) override;
   void VisitStmt_(const StoreNode* node) override;
 
  private:
-  // Declares an inline function, unless the file has it, and gives its name.
-  std::string Function(const std::string& name, std::string_view result, std::string_view params,
-                       std::string_view body);
   std::string UnalignedType(DataType type);
-  // The same value, of which GCC then knows nothing.
-  Code Hide(const Code& value);
   Code ConvertInSteps(DataType type, Code value);
   Code ResizeIntegers(DataType type, Code value);
   Code CompareInParts(Op op, DataType type, const std::vector<Code>& args);

@@ -63,7 +63,7 @@ std::string ExtremeInstruction(DataType type, bool is_lesser) {
 }
 
 std::string HidingBody(DataType type) {
-  std::string text = "#if defined(__clang__)\n  return a;\n";
+  std::string text = "#if defined(__clang__) || !defined(__GNUC__)\n  return a;\n";
   if (type.is_float() && (type.bytes() >= 16 || !type.is_vector()) && type.bytes() <= 64) {
     const std::string_view x86 = type.bytes() == 64   ? "defined(__AVX512F__)"
                                  : type.bytes() == 32 ? "defined(__AVX__)"
