@@ -55,6 +55,18 @@ TEST_P(RulesOn, LongRowsMatchTheInterpreter) {
                 {{{"m", 2}, {"n", 4096}}, {{"m", 2}, {"n", 5004}}, {{"m", 1}, {"n", 9001}}});
 }
 
+// Pieces of whole vectors or not, with a short last one.
+TEST_P(RulesOn, LongSumsMatchTheInterpreter) {
+  ExpectMatches(Program{{Patterns()["total"]}}, GetParam(),
+                {{{"m", 2}, {"n", 4098}}, {{"m", 3}, {"n", 3001}}, {{"m", 4}, {"n", 2048}}});
+}
+
+// Only the product of the two extents is a whole number of vectors.
+TEST_P(RulesOn, PlanesOfWholeVectorsMatchTheInterpreter) {
+  ExpectMatches(Program{{Patterns()["deinterleave"]}}, GetParam(),
+                {{{"m", 6}, {"n", 10}}, {{"m", 3}, {"n", 10}}, {{"m", 4}, {"n", 7}}});
+}
+
 TEST_P(RulesOn, DivisionByAnExtentIsExact) {
   constexpr char kDivide[] = R"(
     func divide(x: u8[d], out quotient: i32[n], out remainder: i32[n]) where d > 0 {

@@ -92,6 +92,15 @@ TEST(Analyzer, SpellsPolynomialsNaturally) {
   EXPECT_EQ(Simplified(kIJ, "i + 2 < c + i"), "c > 2");
 }
 
+TEST(Analyzer, KnowsWhatDividesAProduct) {
+  constexpr const char* kWholeVectors = "if h * w % 4 == 0 {";
+  EXPECT_TRUE(Proves(kWholeVectors, "(n * 3 + 1) * w * h % 4 == 0"));
+  EXPECT_FALSE(Proves(kWholeVectors, "n * w % 2 == 0"));
+  EXPECT_FALSE(Proves(kWholeVectors, "n * h * w % 8 == 0"));
+  EXPECT_FALSE(Proves("if 2 * h * w % 4 == 0 {", "n * h * w % 4 == 0"));
+  EXPECT_FALSE(Proves("if (h * w + 1) % 4 == 0 {", "n * h * w % 4 == 0"));
+}
+
 TEST(Analyzer, DividesByConstantsAndExtents) {
   EXPECT_EQ(Simplified(kIJ, "(i * c + j) / c"), "i");
   EXPECT_EQ(Simplified(kIJ, "(i * c + j) % c"), "j");

@@ -47,6 +47,20 @@ bool IsTypeName(std::string_view name) {
 // Neither bool nor half can be a kernel's parameter, so they arrive as their bits.
 bool ArrivesAsBits(DataType type) { return type == kBool || type == kF16; }
 
+// Such a group can be launched however many registers a thread takes.
+bool IsSmallGroupWithLargeTiles(const Kernel& kernel) {
+  constexpr int kMostThreads = 256;
+  constexpr int64_t kLargeTile = 64;
+  bool has_tile = false;
+  ForEachStmt(kernel.body, [&](const Stmt& stmt) {
+    const auto* alloc = stmt.As<AllocNode>();
+    has_tile |= alloc != nullptr && alloc->buffer->scope != Scope::kShared &&
+                alloc->buffer->shape.size() == 1 && AsInt(alloc->buffer->shape[0]) >= kLargeTile;
+  });
+  const auto [x, y, z] = kernel.signature.group_size;
+  return has_tile && x * y * z <= kMostThreads && Contains(kernel.body, StmtKind::kBarrier);
+}
+
 }  // namespace
 
 CodeGenOpenCL::CodeGenOpenCL(Target target) : CodeGenC(std::move(target), OpenCLDialect()) {
@@ -116,8 +130,12 @@ void CodeGenOpenCL::OpenKernel(const Kernel& kernel) {
     }
   }
   if (signature.kind == KernelKind::kCompute) {
+    // Told the size, NVIDIA's compiler takes so many registers that a second group does not fit.
+    const bool hides_size = IsSmallGroupWithLargeTiles(kernel);
+    if (hides_size) Line("#ifndef __NV_CL_C_VERSION");
     Line(fmt::format("__attribute__((reqd_work_group_size({})))",
                      fmt::join(signature.group_size, ", ")));
+    if (hides_size) Line("#endif");
   } else {
     params.emplace_back("const int2 cg_extent");
   }

@@ -67,13 +67,14 @@ void DeclareMath(const Capabilities& device, Target& target) {
   for (const OpInfo& info : kOps) {
     // PoCL's vector forms of these are wrong in a small lane beside a huge one.
     const bool is_periodic = info.op == Op::kSin || info.op == Op::kCos || info.op == Op::kTan;
-    if (info.op >= Op::kRsqrt && !is_periodic)
+    if (info.op < Op::kRsqrt || is_periodic) continue;
+    // With AVX-512, PoCL's f64 pow gives infinity for some of the smallest results.
+    if (info.op != Op::kPow) {
       target.builtins.insert(fmt::format("{}{}", info.name, trusts_f32 ? "" : ".f64"));
+    } else if (trusts_f32) {
+      target.builtins.insert("pow.f32");
+    }
   }
-  // With AVX-512, PoCL's gives infinity for some of the smallest results.
-  target.builtins.erase("pow");
-  target.builtins.erase("pow.f64");
-  if (trusts_f32) target.builtins.insert("pow.f32");
   target.exact_division = device.Has(opencl::kExactDivision);
   target.flushes_denormals = !device.Has(opencl::kDenormals);
 }

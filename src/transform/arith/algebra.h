@@ -41,6 +41,8 @@ struct Definition {
 struct Knowledge {
   Range range;
   int64_t factor = 1;  // The atom is a multiple of this.
+  // A product that has this atom first, and as its coefficient a number that divides it.
+  std::optional<Term> divisible_product;
   std::shared_ptr<const Definition> definition;
   std::optional<AtomId> name;     // A variable that is defined as this atom.
   std::optional<Moment> entered;  // When the loop over this variable began.

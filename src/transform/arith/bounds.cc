@@ -122,6 +122,12 @@ int64_t Algebra::Factor(const Poly& poly) {
       const Range wider = Range::Point(product) * Range::Point(AtomFactor(id));
       if (wider.is_point()) product = wider.min;
     }
+    for (const AtomId id : term.monomial) {
+      const std::optional<Term>& part = atoms_[id].known.divisible_product;
+      if (!part || !term.monomial.Over(part->monomial)) continue;
+      const Range other = Range::Point(term.coefficient) * Range::Point(part->coefficient);
+      if (other.is_point() && std::abs(other.min) > std::abs(product)) product = other.min;
+    }
     common = std::gcd(common, product);
   }
   return common;

@@ -174,10 +174,15 @@ void Algebra::AssumeZero(const Poly& poly) {
   if (monomial.degree() != 1 || remainder.kind != AtomKind::kMod || !remainder.b.is_constant()) {
     return;
   }
-  const auto id = remainder.a.AsAtom();
-  if (!id) return;
-  const int64_t old = atoms_[*id].known.factor;
   const int64_t divisor = std::abs(remainder.b.constant());
+  if (remainder.a.constant() != 0 || remainder.a.terms().size() != 1) return;
+  const auto [coefficient, product] = remainder.a.terms()[0];
+  const auto id = remainder.a.AsAtom();
+  if (!id) {
+    if (coefficient == 1) Learn(*product.begin()).divisible_product = Term{divisor, product};
+    return;
+  }
+  const int64_t old = atoms_[*id].known.factor;
   const Poly both = Poly(old / std::gcd(old, divisor)) * divisor;
   if (both.valid()) Learn(*id).factor = both.constant();
 }

@@ -12,17 +12,14 @@ namespace codegen {
 std::optional<Rounds> Rounds::Over(const Axis& axis, int lanes, int64_t threads, int64_t copies,
                                    Analyzer& analyzer) {
   const Expr extent = ExtentOf(axis);
-  if (lanes == 1 || !extent.is_pure() || !analyzer.IsMultipleOf(extent, lanes) ||
-      !analyzer.CanProve(extent > 0)) {
-    return std::nullopt;
-  }
+  if (lanes == 1 || !extent.is_pure() || !analyzer.IsMultipleOf(extent, lanes)) return std::nullopt;
   Rounds rounds;
   rounds.axis_ = axis;
   rounds.vectors_ = analyzer.Simplify(extent / lanes);
   if (const std::optional<int64_t> known = AsInt(rounds.vectors_)) {
-    copies = std::min(copies, (*known + threads - 1) / threads);
+    copies = std::clamp<int64_t>((*known + threads - 1) / threads, 1, copies);
   }
-  const bool is_single = analyzer.CanProve(extent <= lanes * threads * copies);
+  const bool is_single = analyzer.CanProve(And(extent > 0, extent <= lanes * threads * copies));
   const std::string& name = axis.var->name;
   rounds.thread_ = MakeAxis(name + "_thread", MakeIndex(threads), Binding::kThreadX);
   rounds.round_ =

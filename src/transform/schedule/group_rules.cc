@@ -1,121 +1,51 @@
 // The default schedule for GPUs: neighbouring threads touch neighbouring memory.
 
 #include <algorithm>
-#include <bit>
 #include <tuple>
 
 #include "codegen/ir/make.h"
 #include "ir/substitute.h"
 #include "transform/rewrite/folds.h"
 #include "transform/schedule/contraction.h"
-#include "transform/schedule/group_rounds.h"
+#include "transform/schedule/group_threads.h"
 #include "transform/schedule/rules.h"
 #include "transform/schedule/staging.h"
 
 namespace codegen {
 namespace {
 
-constexpr int64_t kGroupSize = 256;
+// About as many as a large GPU holds at once.
+constexpr int64_t kDeviceThreads = 1 << 18;
 // A shorter row leaves most of a group idle, so one thread takes all of it.
 constexpr int64_t kShortestSharedRow = 64;
-// The vectors of a row that a thread loads at a time.
-constexpr int64_t kRowRounds = 4;
 
-int64_t GroupSizeFor(const Expr& points, const HostMutator& host, int64_t usual = kGroupSize) {
-  const int64_t most = std::min<int64_t>(host.settings().Get(Setting::kGroupSize, usual),
-                                         host.target().max_group_size);
-  const int64_t wanted = std::clamp<int64_t>(AsInt(points).value_or(most), 1, most);
-  return std::min(static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(wanted))), most);
-}
-
-bool HasInnerLoop(const Stmt& body) {
-  return Contains(body, StmtKind::kFor) || Contains(body, StmtKind::kReduce) ||
-         Contains(body, StmtKind::kScan) || Contains(body, StmtKind::kWhile);
-}
-
-int WidestLanes(const AccessPattern& pattern, const Target& target) {
-  constexpr int kMostLanes = 8;
-  return pattern.resists_lanes ? 1 : std::min(NativeLanes(pattern, target), kMostLanes);
-}
-
-// The elements that one thread should move at a time along `var`.
-int LanesAlong(const Var& var, const AccessPattern& pattern, const Target& target) {
-  const bool has_narrow_store = std::ranges::any_of(pattern.accesses, [](const auto& access) {
-    return access.is_store && access.buffer->type.bytes() < 4;
-  });
-  const bool pays =
-      pattern.StoresAreDenseAlong(var) && (has_narrow_store || pattern.IsContiguousAlong(var));
-  return pays ? WidestLanes(pattern, target) : 1;
-}
-
-// Spreads the parallel loops and reduces of one group's work over its threads.
-class ThreadSpreader : public IRMutator {
- public:
-  // With `is_aligned`, the loops are known to start at whole vectors.
-  ThreadSpreader(HostMutator& host, bool is_aligned, int64_t threads)
-      : host_(host), is_aligned_(is_aligned), threads_(threads) {}
-
- protected:
-  Stmt VisitStmt_(const ForNode* node) override {
-    if (node->axis.binding == Binding::kVectorized) return Stmt(node);
-    Nest nest = Nest::PeelRectangular(Stmt(node));
-    if (!nest.IsWorthSpreading()) return IRMutator::VisitStmt_(node);
-    if (const std::optional<Rounds> rounds = InRounds(nest, Stmt(node))) return rounds->Map(nest);
-    Spread(nest, Stmt(node));
-    return nest.Build();
-  }
-
-  Stmt VisitStmt_(const ReduceNode* node) override {
-    if (!Nest::Of(node->fold).IsWorthSpreading()) return Stmt(node);
-    const bool is_rectangular = Nest::Of(node->fold).IsRectangular();
-    const Fold fold = is_rectangular ? node->fold : NestFold(node->fold, 1);
-    Nest nest = Nest::Of(fold);
-    if (const std::optional<Rounds> rounds = InRounds(nest, Stmt(node))) {
-      return MakeReduce(rounds->Reduce(fold), node->location);
+// A short loop over channels that lie side by side in a load. One thread should take them all.
+Var InterleavedLoop(const Nest& nest, const AccessPattern& pattern, const Var& along) {
+  constexpr int64_t kMostChannels = 4;
+  for (const Var& var : nest.vars()) {
+    const auto interleaves = [&](const AccessPattern::Access& access) {
+      return !access.is_store && access.StepOf(var) == Step::kDense &&
+             access.StepOf(along) == Step::kShort;
+    };
+    if (ConstantExtent(nest.AxisOf(var)).value_or(INT64_MAX) <= kMostChannels &&
+        !pattern.resists_lanes && std::ranges::any_of(pattern.accesses, interleaves)) {
+      return var;
     }
-    Spread(nest, Stmt(node));
-    return MakeReduce(nest.BuildFold(fold), node->location);
   }
+  return {};
+}
 
-  Stmt VisitStmt_(const ScanNode* node) override { return Stmt(node); }
-
- private:
-  std::optional<Rounds> InRounds(const Nest& nest, const Stmt& whole) {
-    if (!is_aligned_ || nest.loops.size() != 1 || HasInnerLoop(nest.body)) return std::nullopt;
-    Analyzer& analyzer = host_.analyzer();
-    const Axis& axis = nest.loops[0].axis;
-    const int lanes = LanesAlong(axis.var, AccessPattern(whole, analyzer), host_.target());
-    const Expr count = analyzer.Simplify(ExtentOf(axis) / lanes);
-    const int64_t copies = host_.settings().Get(Setting::kThreadRounds, kRowRounds);
-    return Rounds::Over(axis, lanes, GroupSizeFor(count, host_, threads_), copies, analyzer);
+// Threads that move little and compute little cannot keep the memory busy with one point each.
+int64_t RoundsToHideLatency(const AccessPattern& pattern, const Var& along, int lanes) {
+  constexpr int kEnoughBytes = 32;
+  constexpr int kEnoughOperations = 32;
+  int bytes = 0;
+  for (const AccessPattern::Access& access : pattern.accesses) {
+    if (access.StepOf(along) != Step::kNone) bytes += access.buffer->type.bytes() * lanes;
   }
-
-  void Spread(Nest& nest, const Stmt& whole) {
-    Analyzer& analyzer = host_.analyzer();
-    const AccessPattern pattern(whole, analyzer);
-    const Var best = BestLaneLoop(nest, pattern, 32);
-    nest.MoveInnermost(best);
-    const bool has_vectors = is_aligned_ && nest.loops.size() == 1 && !HasInnerLoop(nest.body);
-    const int lanes = has_vectors ? LanesAlong(best, pattern, host_.target()) : 1;
-    const int64_t threads = GroupSizeFor(analyzer.Simplify(nest.Size() / lanes), host_, threads_);
-    if (lanes == 1) {
-      const auto [round, thread] = nest.Split(nest.Fuse(nest.vars()), MakeIndex(threads));
-      nest.Reorder({thread, round});
-      return nest.Bind(thread, Binding::kThreadX);
-    }
-    const auto [vector, lane] = nest.Split(best, MakeIndex(lanes));
-    const auto [round, thread] = nest.Split(vector, MakeIndex(threads));
-    // A reduce keeps a vector of partial results across its rounds.
-    nest.Reorder(whole->kind == StmtKind::kReduce ? std::vector{thread, lane, round}
-                                                  : std::vector{thread, round, lane});
-    nest.Bind(thread, Binding::kThreadX);
-    nest.Bind(lane, Binding::kVectorized);
-  }
-
-  HostMutator& host_;
-  bool is_aligned_;
-  int64_t threads_;
-};
+  if (pattern.operations >= kEnoughOperations || pattern.resists_lanes) return 1;
+  return bytes >= kEnoughBytes ? 1 : 2 * bytes >= kEnoughBytes ? 2 : 4;
+}
 
 class GroupRules {
  public:
@@ -140,7 +70,7 @@ class GroupRules {
 
  private:
   Stmt InOneGroup(const Stmt& stmt, bool is_aligned = false, int64_t threads = kGroupSize) {
-    return ThreadSpreader(host_, is_aligned, threads).VisitStmt(stmt);
+    return SpreadOverThreads(stmt, host_, is_aligned, threads);
   }
 
   // Chooses between two schedules at launch, or takes `general` if that cannot be done.
@@ -158,14 +88,16 @@ class GroupRules {
     return MakeIf(analyzer_.Simplify(condition), knowing(condition), general());
   }
 
-  // Gives each point of the outer loops a thread. The last `inner_loops` stay inside it.
-  Stmt ThreadPerPoint(Nest nest, size_t inner_loops = 0) {
+  // Gives a thread `usual_rounds` points of the outer loops. The last `inner_loops` stay inside it.
+  Stmt ThreadPerPoint(Nest nest, size_t inner_loops = 0, int64_t usual_rounds = 1) {
     std::vector<Var> outer = nest.vars();
     outer.resize(outer.size() - inner_loops);
     const Var points = nest.Fuse(outer);
-    const int64_t threads = GroupSizeFor(analyzer_.Simplify(ExtentOf(nest.AxisOf(points))), host_);
-    auto [group, thread] = nest.Split(points, MakeIndex(threads));
-    const int64_t rounds = host_.settings().Get(Setting::kThreadRounds, 1);
+    const Expr count = analyzer_.Simplify(ExtentOf(nest.AxisOf(points)));
+    auto [group, thread] = nest.Split(points, MakeIndex(GroupSizeFor(count, host_)));
+    const bool fills_a_device = AsInt(count).value_or(INT64_MAX) >= kDeviceThreads * usual_rounds;
+    const int64_t rounds =
+        host_.settings().Get(Setting::kThreadRounds, fills_a_device ? usual_rounds : 1);
     if (rounds > 1 && !HasInnerLoop(nest.body)) {
       Var round;
       std::tie(group, round) = nest.Split(group, MakeIndex(rounds));
@@ -189,16 +121,25 @@ class GroupRules {
     const AccessPattern pattern(nest.Build(), analyzer_);
     const Var best = BestLaneLoop(nest, pattern, 32);
     if (Stmt tiled = TileTranspose(nest, pattern, best)) return tiled;
+    const Var channels = InterleavedLoop(nest, pattern, best);
     nest.MoveInnermost(best);
 
     const int lanes = LanesAlong(best, pattern, target_);
-    const auto scalar = [&] { return ThreadPerPoint(nest); };
-    if (lanes == 1) return scalar();
-    const auto vectors = [&] {
+    const auto spread = [&](int lanes) {
       Nest split = nest;
-      split.Bind(split.Split(best, MakeIndex(lanes)).second, Binding::kVectorized);
-      return ThreadPerPoint(std::move(split), 1);
+      std::vector<Var> inner;
+      if (channels) split.Bind(inner.emplace_back(channels), Binding::kUnrolled);
+      if (lanes > 1) {
+        split.Bind(inner.emplace_back(split.Split(best, MakeIndex(lanes)).second),
+                   Binding::kVectorized);
+      }
+      for (const Var& var : inner) split.MoveInnermost(var);
+      const int64_t rounds = channels ? 1 : RoundsToHideLatency(pattern, best, lanes);
+      return ThreadPerPoint(std::move(split), inner.size(), rounds);
     };
+    const auto scalar = [&] { return spread(1); };
+    const auto vectors = [&] { return spread(lanes); };
+    if (lanes == 1) return scalar();
     // Rows start at a whole vector only if their length is one. A single row always does.
     if (nest.loops.size() == 1) return vectors();
     return Choose(Eq(ExtentOf(nest.AxisOf(best)) % lanes, 0), vectors, scalar);
@@ -245,7 +186,8 @@ class GroupRules {
     const Stmt alloc = Statements(grid.body)[0];
     for (const Expr& side : alloc.As<AllocNode>()->buffer->shape) elements = elements * side;
     const bool is_tight = analyzer_.CanProve(elements <= 2 * square * square);
-    return is_tight ? GroupPerPoint(std::move(grid)) : Stmt();
+    return is_tight ? GroupPerPoint(std::move(grid), /*is_aligned=*/false, square * square / 8)
+                    : Stmt();
   }
 
   // A nest with loops in its body: long ones get a group each.
@@ -313,21 +255,29 @@ class GroupRules {
   // Partial results from many groups, then one group for their combination.
   Stmt LaunchReduce(const ReduceNode& reduce) {
     constexpr int64_t kShortestPiece = 16 * kGroupSize;
-    const int64_t most_pieces = host_.settings().Get(Setting::kReducePieces, 2048);
+    const int64_t most_pieces = host_.settings().Get(Setting::kReducePieces, 4096);
     Nest nest = Nest::Of(reduce.fold);
     if (!nest.IsWorthSpreading() || !nest.IsRectangular() || !host_.HostCanEvaluate(nest.Size()) ||
         analyzer_.CanProve(nest.Size() <= kShortestPiece)) {
       return InOneGroup(Stmt(&reduce));
     }
-    const Expr units = CeilDiv(nest.Size(), MakeIndex(kShortestPiece * most_pieces));
-    nest.Fuse(nest.vars());
+    const Expr size = nest.Size();
+    const Expr units = CeilDiv(size, MakeIndex(kShortestPiece * most_pieces));
+    const Var fused = nest.Fuse(nest.vars());
     const Expr length = analyzer_.Simplify(Max(units, 1) * kShortestPiece);
     const Fold whole = nest.BuildFold(reduce.fold);
+    const int lanes = LanesAlong(fused, AccessPattern(MakeReduce(whole), analyzer_), target_);
     std::vector<Stmt> stmts = Statements(SplitReduce(whole, length, reduce.location));
     for (Stmt& stmt : stmts) {
-      const bool is_pieces = stmt->kind == StmtKind::kFor;
-      stmt = is_pieces ? GroupPerPoint(LaunchableNest(stmt, host_), /*is_aligned=*/true)
-                       : InOneGroup(stmt);
+      if (stmt->kind != StmtKind::kFor) {
+        stmt = InOneGroup(stmt, /*is_aligned=*/false, 4 * kGroupSize);
+        continue;
+      }
+      // The same rule finds a quicker way through pieces that it knows to be whole vectors.
+      const auto pieces = [&] {
+        return GroupPerPoint(LaunchableNest(stmt, host_), /*is_aligned=*/true);
+      };
+      stmt = Choose(Eq(size % lanes, 0), pieces, pieces);
     }
     return MakeBlock(std::move(stmts));
   }
