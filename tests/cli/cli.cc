@@ -22,22 +22,15 @@ std::string OurCommand(const std::string& arguments) {
 
 }  // namespace
 
-Cli::Cli()
-    : root_(fs::temp_directory_path() / fmt::format("codegen-cli-{}", getpid())),
-      work_(root_ / "work") {
+Cli::Cli() : work_(root_ / "work") {
   fs::create_directories(work_);
   fs::create_directory_symlink(fs::absolute(SourceDir()) / "examples", work_ / "examples");
   fs::create_symlink(BinaryDir() / "lib/libcli_test_plugin.so", work_ / "idle.so");
 }
 
-Cli::~Cli() {
-  std::error_code ignored;
-  fs::remove_all(root_, ignored);
-}
-
 Cli::Outcome Cli::Execute(const std::string& command) const {
   const std::string script =
-      fmt::format("cd '{}' && exec >../out 2>../err && exec {}", work_.string(), command);
+      fmt::format(R"(cd "{}" && exec >../out 2>../err && exec {})", work_.string(), command);
   const int status = std::system(script.c_str());
   Outcome outcome{WIFEXITED(status) ? WEXITSTATUS(status) : -1, ReadFile(root_ / "out"),
                   ReadFile(root_ / "err")};

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "codegen/runtime/tensor.h"
+#include "common/scratch.h"
 
 namespace codegen {
 
@@ -14,7 +15,6 @@ namespace codegen {
 class Cli : public testing::Test {
  protected:
   Cli();
-  ~Cli() override;
 
   // These expect status 0 and give standard output.
   std::string Succeeds(const std::string& arguments) const { return Prints(0, arguments); }
@@ -39,7 +39,7 @@ class Cli : public testing::Test {
   Outcome Execute(const std::string& command) const;
   std::set<std::filesystem::path> Files() const;
 
-  std::filesystem::path root_;
+  ScratchFolder root_;
   std::filesystem::path work_;
 };
 

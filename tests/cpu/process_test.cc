@@ -12,6 +12,7 @@
 
 #include "common/environment.h"
 #include "common/expect.h"
+#include "common/scratch.h"
 #include "common/tensors.h"
 #include "cpu/cpu_targets.h"
 
@@ -84,16 +85,14 @@ TEST_P(CpuProcessTest, EachModuleRunsItsOwnCode) {
 }
 
 TEST_P(CpuProcessTest, SavedModuleLoadsWithoutACompiler) {
-  const std::filesystem::path path =
-      testing::TempDir() + "sum_" + std::to_string(getpid()) + ".cgm";
+  const ScratchFolder folder;
+  const std::filesystem::path path = folder / "sum.cgm";
   Build(Parse(kSum), GetParam()).Save(path);
-  setenv("CC", "no-such-compiler", 1);
+  const ScopedVariable compiler("CC", "no-such-compiler");
   EXPECT_EQ(SumOfOnes(Module::Load(path), 12345), 12345);
-  unsetenv("CC");
   const std::string command =
-      "'" + (BinaryDir() / "bin/runtime_only_sum").string() + "' '" + path.string() + "'";
+      '"' + (BinaryDir() / "bin/runtime_only_sum").string() + "\" \"" + path.string() + '"';
   EXPECT_EQ(std::system(command.c_str()), 0);
-  std::filesystem::remove(path);
 }
 
 TEST_P(CpuProcessTest, SourceIsTheSameEachTime) {

@@ -12,6 +12,7 @@
 #include "codegen/codegen/backend.h"
 #include "codegen/support/file.h"
 #include "common/environment.h"
+#include "common/scratch.h"
 #include "runtime/runtime_test.h"
 
 namespace codegen {
@@ -26,15 +27,12 @@ func lookup(table: f32[m], ids: i32[n], scale: f32, out y: f32[n]) where m > 0 {
 
 class ModuleFiles : public TargetTest {
  protected:
-  ModuleFiles() { fs::create_directories(folder_); }
-  ~ModuleFiles() override { fs::remove_all(folder_); }
-
   std::string Saved() {
     Build(Parse(kSavedProgram), GetParam()).Save(path_);
     return ReadFile(path_);
   }
 
-  fs::path folder_ = fs::temp_directory_path() / fmt::format("codegen-module-test-{}", getpid());
+  const ScratchFolder folder_;
   fs::path path_ = folder_ / "lookup.cgm";
 };
 CODEGEN_INSTANTIATE_FOR_TARGETS(ModuleFiles, TestTargets());
@@ -57,7 +55,7 @@ TEST_P(ModuleFiles, RunInAProgramWithoutTheCompiler) {
   Saved();
   const auto run = [&](const char* name) {
     const fs::path program = BinaryDir() / "bin" / name;
-    return std::system(fmt::format("'{}' '{}'", program.string(), path_.string()).c_str());
+    return std::system(fmt::format(R"("{}" "{}")", program.string(), path_.string()).c_str());
   };
   EXPECT_EQ(run("runtime_alone"), 0);
   EXPECT_EQ(run("from_c"), 0);
@@ -105,7 +103,7 @@ TEST_P(ModuleFiles, AreRefusedByADeviceThatLacksAFeature) {
 TEST_P(ModuleFiles, LeaveNothingBehindWhenSavingFails) {
   fs::create_directory(path_);
   EXPECT_ERROR(Saved(), "lookup.cgm");
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder_ / ""), {}), 1);
 }
 
 TEST_P(ModuleFiles, StayAsTheyWereIfTheDiskFillsOrTheWriterIsKilled) {
@@ -130,7 +128,7 @@ TEST_P(ModuleFiles, StayAsTheyWereIfTheDiskFillsOrTheWriterIsKilled) {
     return status;
   };
   EXPECT_PRED1(testing::ExitedWithCode(1), save_in_a_child(SIG_IGN));
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 1);
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder_ / ""), {}), 1);
   EXPECT_PRED1(testing::KilledBySignal(SIGKILL), save_in_a_child([](int) { raise(SIGKILL); }));
   EXPECT_TRUE(ReadFile(path_) == earlier);
 }

@@ -23,7 +23,6 @@ class HostExprs {
   // Uses of `var` become `value`, which is translated only if there is one.
   void Alias(const Var& var, const Expr& value);
 
-  bool CanTranslate(const Expr& expr) { return TryTranslate(expr) != kNoExpr; }
   // Throws UnsupportedError if the host cannot compute `expr`.
   ExprId Translate(const Expr& expr);
 

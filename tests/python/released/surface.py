@@ -12,6 +12,7 @@ from pathlib import Path
 import codegen
 
 PINNED = Path(__file__).with_name("surface.txt")
+TORCH = "codegen.torch"
 _MODULES = ["codegen", *(f"codegen.{each}" for each in ("graph", "ir", "onnx", "onnx.backend"))]
 
 
@@ -49,14 +50,15 @@ def _options():
             yield f"codegen {command} {option}"
 
 
-def current():
-    lines = set(_options())
-    for module in map(importlib.import_module, _MODULES):
+def current(modules=None):
+    """By default all but what needs PyTorch."""
+    lines = set() if modules else set(_options())
+    for module in map(importlib.import_module, modules or _MODULES):
         for name in module.__all__:
             lines.update(_describe(f"{module.__name__}.{name}", getattr(module, name)))
     return lines
 
 
 if __name__ == "__main__":
-    lines = current() | set(PINNED.read_text().splitlines())
+    lines = current() | current([TORCH]) | set(PINNED.read_text().splitlines())
     PINNED.write_text("".join(f"{line}\n" for line in sorted(lines)))
