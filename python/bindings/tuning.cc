@@ -41,7 +41,7 @@ void BindTuning(nb::module_& m) {
 
   nb::class_<TrialRunner>(m, "TrialRunner")
       .def(nb::init<>())
-      .def("run", &TrialRunner::Run, "trial"_a);
+      .def("run", &TrialRunner::Run, "trial"_a, WithoutGil());
 }
 
 }  // namespace codegen::python

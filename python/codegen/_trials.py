@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import select
 import selectors
 import signal
 import subprocess
@@ -78,7 +79,16 @@ def release() -> None:
         worker.close()
 
 
+def _end_with_the_parent() -> None:
+    """Nobody else would stop a trial that hangs."""
+    watch = select.poll()
+    watch.register(sys.stdin, select.POLLHUP)
+    watch.poll()
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
 def serve() -> None:
+    threading.Thread(target=_end_with_the_parent, daemon=True).start()
     # A driver may print, so the replies get a descriptor of their own.
     with os.fdopen(os.dup(1), "w") as replies:
         os.dup2(2, 1)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import codegen
+from codegen import _trials
 
 ADD = "func add(a: f32[n], b: f32[n], out y: f32[n]) { parallel i in 0..n { y[i] = a[i] + b[i] } }"
 SIZE = 600_000
@@ -86,6 +87,36 @@ def test_a_dask_cluster_may_lose_a_worker(search):
             return killed and has_won(result)
 
         assert "task_work" in search(is_enough, executor=client.get_executor(), jobs=2).schedule
+
+
+def test_a_hung_trial_ends_with_whoever_started_it(search, tmp_path):
+    class Abandoning(concurrent.futures.Executor):
+        """Starts the trial that hangs, and closes its pipe as dying would."""
+
+        def submit(self, run, trial, timeout, plugins):
+            future = concurrent.futures.Future()
+            if "task_work 8192" not in trial:
+                future.set_result(run(trial, timeout, plugins))
+                return future
+            worker = _trials.Worker(plugins)
+            with worker._process.stdin as requests:
+                print(json.dumps(trial), file=requests)
+            endings.append(worker._process.wait(60))
+            raise Enough
+
+    endings = []
+    with pytest.raises(Enough):
+        codegen.tune(
+            codegen.parse(ADD),
+            "moody",
+            sizes={"n": SIZE},
+            seconds=600,
+            records=tmp_path / "records.jsonl",
+            failures=tmp_path,
+            executor=Abandoning(),
+            plugins=[os.environ["CODEGEN_MOODY_PLUGIN"]],
+        )
+    assert endings == [-signal.SIGKILL]
 
 
 @pytest.mark.parametrize(
