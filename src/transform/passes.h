@@ -26,8 +26,8 @@ LoweredFunc Simplify(const LoweredFunc& func, const PassContext& context);
 LoweredFunc GuardAccesses(const LoweredFunc& func, const PassContext& context);
 
 // A condition on the arguments under which 32-bit indices are safe, once WidenUnboundedIndices has
-// run. It leaves a margin for the rounding up that schedules add.
-Expr NarrowIndexCondition(const LoweredFunc& func);
+// run. It leaves a margin for the rounding up that the default rules add.
+Expr NarrowIndexCondition(const LoweredFunc& func, const Schedule& schedule = {});
 // With 32-bit indices, computes in i64 the indices that data can make arbitrarily large.
 LoweredFunc WidenUnboundedIndices(const LoweredFunc& func, const PassContext& context);
 
@@ -86,5 +86,7 @@ LoweredFunc MultiplyToDivide(const LoweredFunc& func, const PassContext& context
 
 // Keeps a driver from recognizing integer negations, and chains of integer min or max.
 LoweredFunc HideNegations(const LoweredFunc& func, const PassContext& context);
+// Keeps a driver from rewriting sums of mulhi.
+LoweredFunc HideHighProducts(const LoweredFunc& func, const PassContext& context);
 
 }  // namespace codegen

@@ -47,7 +47,7 @@ class VariantList {
     if (target_.execution == Execution::kTasks && target_.HasType(kI64)) {
       return AddOne(specialized, condition, 64, schedule);
     }
-    AddOne(specialized, And(condition, NarrowIndexCondition(specialized)), 32, schedule);
+    AddOne(specialized, And(condition, NarrowIndexCondition(specialized, schedule)), 32, schedule);
     const bool can_be_wide = target_.HasType(kI64) && target_.fragments == FragmentUse::kNever;
     if (known.empty() && can_be_wide) AddOne(func, condition, 64, schedule);
   }
@@ -95,6 +95,7 @@ std::vector<Pass> StandardPasses() {
   passes.push_back({"cse", EliminateCommonSubexpressions});
   passes.push_back({"align", MarkAlignment});
   passes.push_back({"probe-loops", ProbeLoops});
+  passes.push_back({"hide-high-products", HideHighProducts});
   passes.push_back({"multiply-to-divide", MultiplyToDivide});
   passes.push_back({"hide-negations", HideNegations});
   return passes;

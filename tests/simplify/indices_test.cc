@@ -11,11 +11,11 @@ namespace codegen {
 namespace {
 
 // Whether the launch guard takes 32-bit indices at these sizes.
-bool IsNarrow(const LoweredFunc& func, const Sizes& sizes) {
+bool IsNarrow(const LoweredFunc& func, const Sizes& sizes, const std::string& steps = "") {
   const Buffer answer = MakeBuffer({.name = "answer", .type = kBool});
   LoweredFunc probe;
   probe.params = {{answer, {}, Access::kOut}};
-  probe.body = MakeStore(answer, {}, NarrowIndexCondition(func));
+  probe.body = MakeStore(answer, {}, NarrowIndexCondition(func, Schedule::Parse(steps)));
   std::vector<Var> scalars = func.symbols;
   for (const Param& param : func.params) {
     if (param.scalar) scalars.push_back(param.scalar);
@@ -48,6 +48,14 @@ TEST(NarrowIndices, ServeEveryOrdinarySize) {
   EXPECT_TRUE(IsNarrow(ParseFunc(R"(func f(out y: f32[n, c]) {
                          parallel t in 0..n * c { y[t / c, t - t / c * c] = 1.0 } })"),
                        {{"n", 1 << 14}, {"c", 1 << 14}}));
+}
+
+TEST(NarrowIndices, CountThePointsThatSplitsAdd) {
+  const LoweredFunc func =
+      ParseFunc("func f(out y: i8[n, c]) { parallel i in 0..n, j in 0..c { y[i, j] = 1 } }");
+  EXPECT_TRUE(IsNarrow(func, {{"n", 1 << 14}, {"c", 1 << 14}}, "split i 64; split j 128"));
+  EXPECT_TRUE(IsNarrow(func, {{"n", 1 << 14}, {"c", 1 << 14}}, "fuse i j; split i_j 256"));
+  EXPECT_FALSE(IsNarrow(func, {{"n", 3}, {"c", 3}}, "split i 65536; split j 65536"));
 }
 
 TEST(NarrowIndices, AreRefusedWhereAnyValueMayOverflow) {

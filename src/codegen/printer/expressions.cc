@@ -139,7 +139,11 @@ Code CodeGenC::PrintIndex(const Expr& expr) {
 
 Code CodeGenC::VisitExpr_(const IntImmNode* node) {
   const DataType type = Concrete(node->type);
-  return PrintInt(type, WrapToType(node->value, type));
+  const int64_t value = WrapToType(node->value, type);
+  if (node->type.is_index() && value != node->value) {
+    throw InternalError(fmt::format("a kernel with 32-bit indices has the index {}", node->value));
+  }
+  return PrintInt(type, value);
 }
 
 Code CodeGenC::VisitExpr_(const FloatImmNode* node) {

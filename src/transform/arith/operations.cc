@@ -94,7 +94,10 @@ Poly Algebra::DivByConstant(const Poly& a, int64_t divisor) {
   // (x / p + k) / q = (x + k * p) / (p * q)
   if (const auto id = rest.WithoutConstant().AsAtom()) {
     const Atom& inner = atoms_[*id];
-    if (inner.kind == AtomKind::kDiv && inner.b.is_constant() && inner.b.constant() > 0) {
+    // With a larger divisor, a kernel that has 32-bit indices could overflow.
+    constexpr int64_t kLargestMerged = int64_t{1} << 28;
+    if (inner.kind == AtomKind::kDiv && inner.b.is_constant() && inner.b.constant() > 0 &&
+        inner.b.constant() <= kLargestMerged / divisor) {
       Poly merged = Div(inner.a + inner.b * rest.constant(), inner.b * divisor);
       if (merged.valid()) return whole + merged;
     }

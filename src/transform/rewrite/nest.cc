@@ -129,9 +129,18 @@ Stmt Nest::Build() const {
 
 Fold Nest::BuildFold(Fold fold) const {
   fold.axes.clear();
+  const Depths depths(*this);
   for (const Loop& loop : loops) {
+    // A bound must not read memory at a point that a split has added.
+    const auto guarded = [&](Expr bound) {
+      for (const Expr& condition : conditions) {
+        if (bound.is_pure() || depths.Of(condition) > fold.axes.size()) continue;
+        bound = MakeIfExpr(condition, bound, MakeIndex(0));
+      }
+      return Resolve(bound);
+    };
     const Axis& axis = loop.axis;
-    fold.axes.push_back({axis.var, Resolve(axis.begin), Resolve(axis.end), axis.binding});
+    fold.axes.push_back({axis.var, guarded(axis.begin), guarded(axis.end), axis.binding});
   }
   fold.body = body;
   if (!conditions.empty()) fold = GuardFold(std::move(fold), AllOf(conditions));

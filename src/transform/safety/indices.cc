@@ -8,6 +8,7 @@
 #include "transform/operands.h"
 #include "transform/passes.h"
 #include "transform/safety/index_bounds.h"
+#include "transform/schedule/settings.h"
 
 namespace codegen {
 namespace {
@@ -179,10 +180,15 @@ class Widener : public IRMutator {
 
 }  // namespace
 
-Expr NarrowIndexCondition(const LoweredFunc& func) {
+Expr NarrowIndexCondition(const LoweredFunc& func, const Schedule& schedule) {
   const Target plain;
   const PassContext context{plain};
-  return FindIndexBounds(GuardAccesses(Normalize(func, context), context)).condition;
+  const LoweredFunc guarded = GuardAccesses(Normalize(func, context), context);
+  const Expr condition = FindIndexBounds(guarded).condition;
+  if (!ChangesLoops(schedule)) return condition;
+  // Splits round extents up, and several of them can multiply the iterations many times over.
+  return And(condition,
+             FindIndexBounds(Normalize(ApplySchedule(guarded, schedule), context)).condition);
 }
 
 LoweredFunc WidenUnboundedIndices(const LoweredFunc& func, const PassContext& context) {
