@@ -27,7 +27,7 @@ codegen::Target MakeTarget(const codegen::TargetSpec& spec) {
   if (spec.Choice("features", "all", {"all", "minimal"}) == "minimal") return target;
 
   // These only make kernels faster.
-  target.builtins = codegen::GLSLBuiltins(kGLSLVersion);
+  target.builtins = codegen::GLSLBuiltins();
   target.vector_bytes = 16;
   target.max_lanes = 4;
   target.vector_arithmetic = true;

@@ -39,6 +39,7 @@ class CodeGenGLSL : public CodeGenC {
   Code BindThreadIndex(const Axis& axis) override;
   std::string PrintType(DataType type) override;
   Code PrintFloat(DataType type, double value) override;
+  Code PrintCast(DataType type, Code value) override;
   Code PrintBitcast(DataType type, Code value) override;
   Code PrintOp(Op op, DataType type, std::vector<Code> args) override;
   std::string FunctionName(Op op, DataType type) override;
@@ -68,7 +69,6 @@ class CodeGenGLSL : public CodeGenC {
   Code Strict(const Code& value);
   void DeclareStorageBlocks(const Kernel& kernel);
   Code PrintVectorSelect(DataType type, const std::vector<Code>& args);
-  Code PrintBitOp(Op op, DataType type, const std::vector<Code>& args);
 
   int version_;
   // Whether what is being printed will be part of the value of a `precise` variable.
@@ -79,8 +79,8 @@ class CodeGenGLSL : public CodeGenC {
   std::set<Buffer> aliased_;
 };
 
-// The entries of Target::builtins that CodeGenGLSL can print for that version. It can also print
-// "fma", but GLSL does not promise that it is fused.
-std::set<std::string> GLSLBuiltins(int version);
+// The entries of Target::builtins that CodeGenGLSL can print. It can also print "fma", but
+// GLSL does not promise that it is fused.
+std::set<std::string> GLSLBuiltins();
 
 }  // namespace codegen

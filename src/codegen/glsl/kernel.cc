@@ -44,11 +44,9 @@ Dialect MakeDialect(std::vector<std::string> reserved) {
 
 }  // namespace
 
-std::set<std::string> GLSLBuiltins(int version) {
-  std::set<std::string> builtins = {"abs.f32", "any", "ceil", "floor", "round", "trunc"};
-  // Not mulhi: both Mesa and NVIDIA miscompile some uses of umulExtended and imulExtended.
-  if (version >= 310) builtins.insert({"clz", "popcount"});
-  return builtins;
+std::set<std::string> GLSLBuiltins() {
+  // Not mulhi, popcount or clz: Mesa and NVIDIA miscompile some uses of their functions.
+  return {"abs.f32", "any", "ceil", "floor", "round", "trunc"};
 }
 
 CodeGenGLSL::CodeGenGLSL(Target target, int version, std::vector<std::string> reserved)

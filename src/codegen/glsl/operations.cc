@@ -65,15 +65,21 @@ Code CodeGenGLSL::PrintFloat(DataType type, double value) {
              : CodeGenC::PrintFloat(type, value);
 }
 
+// A float that is made from an integer may turn out to be a constant 0, which `precise` does not
+// keep from being folded. So both of these hide it.
+Code CodeGenGLSL::PrintCast(DataType type, Code value) {
+  const bool becomes_float = type.is_float() && !value.type.is_float();
+  const Code result = CodeGenC::PrintCast(type, std::move(value));
+  return becomes_float ? Strict(result) : result;
+}
+
 Code CodeGenGLSL::PrintBitcast(DataType type, Code value) {
   if (value.type.is_float()) {
     return Code::Call(type, type.is_signed() ? "floatBitsToInt" : "floatBitsToUint", {value});
   }
   if (!type.is_float()) return PrintCast(type, std::move(value));
-  const Code number =
-      Code::Call(type, value.type.is_signed() ? "intBitsToFloat" : "uintBitsToFloat", {value});
-  // The bits may turn out to be a constant 0, and without `precise` 0.0 - x then becomes -x.
-  return version_ < 310 ? Strict(number) : number;
+  return Strict(
+      Code::Call(type, value.type.is_signed() ? "intBitsToFloat" : "uintBitsToFloat", {value}));
 }
 
 Code CodeGenGLSL::VisitExpr_(const OpNode* node) {
@@ -96,7 +102,6 @@ Code CodeGenGLSL::VisitExpr_(const OpNode* node) {
 }
 
 Code CodeGenGLSL::PrintOp(Op op, DataType type, std::vector<Code> args) {
-  if (op == Op::kPopcount || op == Op::kClz) return PrintBitOp(op, type, args);
   if (!type.is_vector()) return CodeGenC::PrintOp(op, type, std::move(args));
   if (op == Op::kSelect) return PrintVectorSelect(type, args);
   if (type.is_bool() && (op == Op::kAnd || op == Op::kOr)) {
@@ -123,18 +128,6 @@ Code CodeGenGLSL::PrintVectorSelect(DataType type, const std::vector<Code>& args
           fmt::format("{0} Select({1} mask, {0} a, {0} b) {{\n  return {0}({2});\n}}",
                       PrintType(type), PrintType(args[0].type), fmt::join(lanes, ", ")));
   return Code::Call(type, "Select", args);
-}
-
-Code CodeGenGLSL::PrintBitOp(Op op, DataType type, const std::vector<Code>& args) {
-  const DataType count = kI32.WithLanes(type.lanes);
-  // NVIDIA's compiler takes the count of an unsigned value for unsigned, so that `min` goes wrong.
-  if (op == Op::kPopcount) {
-    return Convert(type, Code::Call(count, "bitCount", {Convert(count, args[0])}));
-  }
-  // findMSB of a negative int looks for a zero.
-  const Code bits = Convert(kU32.WithLanes(type.lanes), args[0]);
-  return Convert(type,
-                 Code::Binary(count, {kI32, "31"}, "-", Code::Call(count, "findMSB", {bits})));
 }
 
 std::string CodeGenGLSL::FunctionName(Op op, DataType type) {

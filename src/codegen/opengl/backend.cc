@@ -76,7 +76,7 @@ Target MakeTarget(const TargetSpec& spec) {
   target.texture_types = {kI8, kU8, kI16, kU16, kI32, kU32};
   // ES 3.0 cannot render to floats, so there they travel as bits.
   if (version >= 310) target.texture_types.insert(kF32);
-  target.builtins = GLSLBuiltins(version);
+  target.builtins = GLSLBuiltins();
   if (version >= 310 && device.Has(opengl::kFeatureFusedMultiplyAdd)) target.builtins.insert("fma");
   target.vector_bytes = 16;
   target.max_lanes = 4;
