@@ -68,6 +68,7 @@ class CodeGenGLSL : public CodeGenC {
   Code OpaqueZero();
   Code Strict(const Code& value);
   void DeclareStorageBlocks(const Kernel& kernel);
+  Code StorageElement(DataType type, const std::string& array, Code index);
   Code PrintVectorSelect(DataType type, const std::vector<Code>& args);
 
   int version_;
@@ -77,6 +78,8 @@ class CodeGenGLSL : public CodeGenC {
   std::map<std::pair<Buffer, DataType>, std::string> arrays_;
   // The buffers and views whose memory the kernel may write through another block.
   std::set<Buffer> aliased_;
+  // The arrays that have a subscript other than a constant.
+  std::set<std::string> variably_indexed_;
 };
 
 // The entries of Target::builtins that CodeGenGLSL can print. It can also print "fma", but

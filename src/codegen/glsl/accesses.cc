@@ -1,5 +1,6 @@
 #include "codegen/glsl/accesses.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <utility>
 
@@ -45,7 +46,9 @@ class AccessFinder : public IRVisitor {
     if (found == parameters_.end()) return;
     const auto* ramp = indices.empty() || mask ? nullptr : indices.back().As<RampNode>();
     const bool is_dense = ramp != nullptr && AsInt(ramp->stride) == 1;
-    accesses.push_back({found->second, buffer, is_dense ? ramp->type.lanes : 1, writes});
+    accesses.push_back(
+        {found->second, buffer, is_dense ? ramp->type.lanes : 1, writes,
+         std::ranges::all_of(indices, [](const Expr& i) { return AsInt(i).has_value(); })});
   }
 
   std::unordered_map<Buffer, int> parameters_;

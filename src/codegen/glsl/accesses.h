@@ -14,6 +14,7 @@ struct ParameterAccess {
   // Of consecutive, unmasked elements. Otherwise 1.
   int lanes = 1;
   bool writes = false;
+  bool has_constant_index = false;
 };
 
 // In the order of the kernel's text.

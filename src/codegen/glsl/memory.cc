@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <optional>
 #include <string_view>
 
 #include "codegen/codegen/codegen_glsl.h"
@@ -52,12 +53,17 @@ int BindingOf(const Kernel& kernel, int parameter) {
       std::count_if(kernel.params.begin(), kernel.params.begin() + parameter, is_linear));
 }
 
-// GLSL rejects a constant subscript that is out of range, even on a path that is never taken.
-Code WithinArray(Code index, int64_t elements = INT64_MAX) {
+std::optional<int64_t> LiteralOf(const Code& index) {
   int64_t value = 0;
   const char* end = index.text.data() + index.text.size();
-  const bool is_constant = std::from_chars(index.text.data(), end, value).ptr == end;
-  return is_constant && (value < 0 || value >= elements) ? Code{index.type, "0"} : std::move(index);
+  if (std::from_chars(index.text.data(), end, value).ptr != end) return std::nullopt;
+  return value;
+}
+
+// GLSL rejects a constant subscript that is out of range, even on a path that is never taken.
+Code WithinArray(Code index, int64_t elements = INT64_MAX) {
+  const std::optional<int64_t> value = LiteralOf(index);
+  return value && (*value < 0 || *value >= elements) ? Code{index.type, "0"} : std::move(index);
 }
 
 }  // namespace
@@ -97,11 +103,22 @@ void CodeGenGLSL::DeclareStorageBlocks(const Kernel& kernel) {
   }
   arrays_.clear();
   aliased_.clear();
+  variably_indexed_.clear();
   for (const ParameterAccess& access : accesses) {
     if (is_aliased(access.parameter)) aliased_.insert(access.buffer);
     const DataType type = access.buffer->type.WithLanes(access.lanes);
     arrays_[{access.buffer, Concrete(type)}] = names.at({access.parameter, type});
+    if (!access.has_constant_index) variably_indexed_.insert(names.at({access.parameter, type}));
   }
+}
+
+Code CodeGenGLSL::StorageElement(DataType type, const std::string& array, Code index) {
+  index = WithinArray(std::move(index));
+  // NVIDIA takes the largest literal subscript for the array's length, and then rejects a loop
+  // that it unrolls beyond that.
+  const bool must_hide = LiteralOf(index) && variably_indexed_.contains(array);
+  return {type, fmt::format("{}[{}{}]", array, index.text,
+                            must_hide ? fmt::format(" + int({})", OpaqueZero().text) : "")};
 }
 
 void CodeGenGLSL::VisitStmt_(const ViewNode* node) {
@@ -128,7 +145,7 @@ Code CodeGenGLSL::GetBufferRef(const Buffer& buffer, const Code& index) {
     const auto elements = buffer->shape.empty() ? std::nullopt : AsInt(buffer->shape[0]);
     return CodeGenC::GetBufferRef(buffer, WithinArray(index, elements.value_or(INT64_MAX)));
   }
-  return {type, fmt::format("{}[{}]", array->second, WithinArray(index).text)};
+  return StorageElement(type, array->second, index);
 }
 
 Code CodeGenGLSL::PrintQuotient(const Expr& index, int lanes) {
@@ -139,8 +156,7 @@ Code CodeGenGLSL::PrintQuotient(const Expr& index, int lanes) {
 Code CodeGenGLSL::PrintVectorLoad(const Buffer& buffer, const Expr& first, DataType type) {
   const auto array = arrays_.find({buffer, type});
   if (array == arrays_.end()) return CodeGenC::PrintVectorLoad(buffer, first, type);
-  return {type,
-          fmt::format("{}[{}]", array->second, WithinArray(PrintQuotient(first, type.lanes)).text)};
+  return StorageElement(type, array->second, PrintQuotient(first, type.lanes));
 }
 
 void CodeGenGLSL::PrintVectorStore(const Buffer& buffer, const Expr& first, Code value) {
