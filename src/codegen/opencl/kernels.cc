@@ -61,6 +61,18 @@ bool IsSmallGroupWithLargeTiles(const Kernel& kernel) {
   return has_tile && x * y * z <= kMostThreads && Contains(kernel.body, StmtKind::kBarrier);
 }
 
+// Whether a barrier lies in a branch, or the threads share a variable.
+bool SynchronizesIrregularly(const Kernel& kernel) {
+  bool does = false;
+  ForEachStmt(kernel.body, [&](const Stmt& stmt) {
+    const auto* alloc = stmt.As<AllocNode>();
+    does |= stmt->kind == StmtKind::kIf && Contains(stmt, StmtKind::kBarrier);
+    does |= alloc != nullptr && alloc->buffer->scope == Scope::kShared &&
+            std::ranges::all_of(alloc->buffer->shape, [](const Expr& n) { return AsInt(n) == 1; });
+  });
+  return does;
+}
+
 }  // namespace
 
 CodeGenOpenCL::CodeGenOpenCL(Target target) : CodeGenC(std::move(target), OpenCLDialect()) {
@@ -138,6 +150,12 @@ void CodeGenOpenCL::OpenKernel(const Kernel& kernel) {
     if (hides_size) Line("#endif");
   } else {
     params.emplace_back("const int2 cg_extent");
+  }
+  if (SynchronizesIrregularly(kernel)) {
+    // PoCL miscompiles such a kernel once LLVM has rearranged its branches.
+    for (const char* line :
+         {"#ifdef POCL_DEVICE_ADDRESS_BITS", "__attribute__((optnone))", "#endif"})
+      Line(line);
   }
   if (map_ || Contains(kernel.body, StmtKind::kReduce)) {
     features_.insert(opencl::kSubgroups);
