@@ -106,3 +106,14 @@ def test_a_decimal_comma_and_odd_paths_change_nothing(tmp_path, locales, target)
 
 def test_they_do_not_upset_the_c_compiler(tmp_path, locales):
     run_in_german(tmp_path, locales, "c")
+
+
+def test_llvm_may_load_after_the_drivers_own(target, host_target):
+    script = f"""
+import numpy, codegen
+text = "func f(x: f32[n], out y: f32[n]) {{ parallel i in 0..n {{ y[i] = exp(x[i]) }} }}"
+for target in ({target!r}, {host_target!r}):
+    y = codegen.build(codegen.parse(text), target)["f"](numpy.ones(40, "f")).numpy()
+    numpy.testing.assert_allclose(y, numpy.e, rtol=1e-6)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
