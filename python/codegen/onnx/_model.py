@@ -63,20 +63,18 @@ class Builder:
         options.cache_key, options.metadata = cache_key, metadata
         return options
 
-    def build(self, g: Graph, started: float) -> graph.Model:
-        return self._compile(g, started, self.options(), empty_the_graph=False)
-
-    def build_and_empty(
-        self, g: Graph, started: float, cache_key: str, metadata: str
+    def build(
+        self,
+        g: Graph,
+        started: float,
+        cache_key: str = "",
+        metadata: str = "",
+        *,
+        empty_the_graph: bool = False,
     ) -> graph.Model:
-        """The graph gives up its weights as they are packed."""
-        return self._compile(g, started, self.options(cache_key, metadata), empty_the_graph=True)
-
-    def _compile(
-        self, g: Graph, started: float, options: _core.CompileOptions, empty_the_graph: bool
-    ) -> graph.Model:
+        """With `empty_the_graph`, the graph gives up its weights as they are packed."""
         with _progress.on_terminal(self.target, started) as show:
-            progress = self.progress or show
+            options, progress = self.options(cache_key, metadata), self.progress or show
             return _core.compile_graph(g, self.target, options, progress, empty_the_graph)
 
 
@@ -109,7 +107,7 @@ class Model:
             return
         key = key if source.is_whole and description else ""
         del source
-        self._general = builder.build_and_empty(g, started, key, description)
+        self._general = builder.build(g, started, key, description, empty_the_graph=True)
 
     @property
     def inputs(self) -> list[TensorInfo]:

@@ -18,10 +18,31 @@ class Enough(Exception):
 
 
 @pytest.fixture
-def search(tmp_path):
-    """Tunes on a backend that is slow by default, until `is_enough(result)`."""
+def tune(tmp_path):
+    """Tunes on a backend that is slow by default, until something raises Enough."""
     plugin = os.environ.get("CODEGEN_MOODY_PLUGIN") or pytest.skip("ctest names the plug-in")
     codegen.load_plugin(plugin)
+
+    def run(**options):
+        with pytest.raises(Enough):
+            codegen.tune(
+                codegen.parse(ADD),
+                "moody",
+                sizes={"n": SIZE},
+                seconds=600,
+                timeout=8,
+                records=tmp_path / "records.jsonl",
+                plugins=[plugin],
+                failures=tmp_path,
+                **options,
+            )
+
+    return run
+
+
+@pytest.fixture
+def search(tune, tmp_path):
+    """Tunes until `is_enough(result)`."""
     records, seen = tmp_path / "records.jsonl", []
 
     def run(is_enough, **options):
@@ -30,19 +51,7 @@ def search(tmp_path):
             if is_enough(result):
                 raise Enough
 
-        with pytest.raises(Enough):
-            codegen.tune(
-                codegen.parse(ADD),
-                "moody",
-                sizes={"n": SIZE},
-                seconds=600,
-                timeout=8,
-                records=records,
-                plugins=[plugin],
-                failures=tmp_path,
-                progress=progress,
-                **options,
-            )
+        tune(progress=progress, **options)
         [record] = map(json.loads, records.read_text().splitlines())
         assert record["schedule"] == seen[-1].schedule
         x = np.arange(SIZE, dtype=np.float32)
@@ -89,7 +98,7 @@ def test_a_dask_cluster_may_lose_a_worker(search):
         assert "task_work" in search(is_enough, executor=client.get_executor(), jobs=2).schedule
 
 
-def test_a_hung_trial_ends_with_whoever_started_it(search, tmp_path):
+def test_a_hung_trial_ends_with_whoever_started_it(tune):
     class Abandoning(concurrent.futures.Executor):
         """Starts the trial that hangs, and closes its pipe as dying would."""
 
@@ -105,17 +114,7 @@ def test_a_hung_trial_ends_with_whoever_started_it(search, tmp_path):
             raise Enough
 
     endings = []
-    with pytest.raises(Enough):
-        codegen.tune(
-            codegen.parse(ADD),
-            "moody",
-            sizes={"n": SIZE},
-            seconds=600,
-            records=tmp_path / "records.jsonl",
-            failures=tmp_path,
-            executor=Abandoning(),
-            plugins=[os.environ["CODEGEN_MOODY_PLUGIN"]],
-        )
+    tune(executor=Abandoning())
     assert endings == [-signal.SIGKILL]
 
 
