@@ -18,12 +18,14 @@ constexpr int kLocalAlignment = 16;
 
 void CodeGenOpenCL::DeclareArray(const Buffer& buffer, int64_t elements) {
   const bool is_half = IsStoredHalf(buffer->type);
-  if (buffer->scope != Scope::kShared && !is_half) return CodeGenC::DeclareArray(buffer, elements);
-  const char* space = buffer->scope == Scope::kShared ? "__local" : "__private";
+  const bool is_shared = buffer->scope == Scope::kShared;
+  if (!is_shared && !is_half) return CodeGenC::DeclareArray(buffer, elements);
+  const char* space = is_shared ? "__local" : "__private";
   // Without cl_khr_fp16 there are pointers to half, but no arrays of it.
   const std::string array = is_half ? NewName(NameOf(buffer) + "_bits") : NameOf(buffer);
-  Line(fmt::format("{} {} {}[{}] __attribute__((aligned({})));", space,
-                   PrintType(is_half ? kU16 : buffer->type), array, elements, kLocalAlignment));
+  Line(fmt::format("{} {} {}[{}] __attribute__((aligned({}))){};", space,
+                   PrintType(is_half ? kU16 : buffer->type), array, elements, kLocalAlignment,
+                   is_shared ? "" : " = {0}"));
   if (is_half) Line(fmt::format("{0} half* {1} = ({0} half*){2};", space, NameOf(buffer), array));
 }
 

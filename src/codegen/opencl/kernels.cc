@@ -47,28 +47,36 @@ bool IsTypeName(std::string_view name) {
 // Neither bool nor half can be a kernel's parameter, so they arrive as their bits.
 bool ArrivesAsBits(DataType type) { return type == kBool || type == kF16; }
 
+bool Allocates(const Kernel& kernel, const auto& predicate) {
+  bool does = false;
+  ForEachStmt(kernel.body, [&](const Stmt& stmt) {
+    const auto* alloc = stmt.As<AllocNode>();
+    does |= alloc != nullptr && predicate(alloc->buffer);
+  });
+  return does;
+}
+
 // Such a group can be launched however many registers a thread takes.
 bool IsSmallGroupWithLargeTiles(const Kernel& kernel) {
   constexpr int kMostThreads = 256;
   constexpr int64_t kLargeTile = 64;
-  bool has_tile = false;
-  ForEachStmt(kernel.body, [&](const Stmt& stmt) {
-    const auto* alloc = stmt.As<AllocNode>();
-    has_tile |= alloc != nullptr && alloc->buffer->scope != Scope::kShared &&
-                alloc->buffer->shape.size() == 1 && AsInt(alloc->buffer->shape[0]) >= kLargeTile;
-  });
+  const auto is_tile = [&](const Buffer& buffer) {
+    return buffer->scope != Scope::kShared && buffer->shape.size() == 1 &&
+           AsInt(buffer->shape[0]) >= kLargeTile;
+  };
   const auto [x, y, z] = kernel.signature.group_size;
-  return has_tile && x * y * z <= kMostThreads && Contains(kernel.body, StmtKind::kBarrier);
+  return x * y * z <= kMostThreads && Contains(kernel.body, StmtKind::kBarrier) &&
+         Allocates(kernel, is_tile);
 }
 
 // Whether a barrier lies in a branch, or the threads share a variable.
 bool SynchronizesIrregularly(const Kernel& kernel) {
-  bool does = false;
+  bool does = Allocates(kernel, [](const Buffer& buffer) {
+    return buffer->scope == Scope::kShared &&
+           std::ranges::all_of(buffer->shape, [](const Expr& n) { return AsInt(n) == 1; });
+  });
   ForEachStmt(kernel.body, [&](const Stmt& stmt) {
-    const auto* alloc = stmt.As<AllocNode>();
     does |= stmt->kind == StmtKind::kIf && Contains(stmt, StmtKind::kBarrier);
-    does |= alloc != nullptr && alloc->buffer->scope == Scope::kShared &&
-            std::ranges::all_of(alloc->buffer->shape, [](const Expr& n) { return AsInt(n) == 1; });
   });
   return does;
 }

@@ -35,10 +35,16 @@ const Expr& OnlyIndex(const Buffer& buffer, const std::vector<Expr>& indices) {
   throw NotLowered(fmt::format("an access of rank {} to '{}'", indices.size(), buffer->name));
 }
 
+// What may live in registers starts as zero. The loop vectorizer of LLVM before 19, in PoCL or Clang,
+// loses a conditional store to a value that starts undefined.
 void CodeGenC::DeclareArray(const Buffer& buffer, int64_t elements) {
-  Line(fmt::format("{}{} {}[{}];",
-                   buffer->scope == Scope::kShared ? dialect().shared_qualifier : "",
-                   PrintType(Concrete(buffer->type)), NameOf(buffer), elements));
+  constexpr int64_t kMostZeroedBytes = 2048;
+  const bool is_shared = buffer->scope == Scope::kShared;
+  const DataType type = Concrete(buffer->type);
+  const bool is_zeroed =
+      !is_shared && !dialect().constructors && elements * type.bytes() <= kMostZeroedBytes;
+  Line(fmt::format("{}{} {}[{}]{};", is_shared ? dialect().shared_qualifier : "", PrintType(type),
+                   NameOf(buffer), elements, is_zeroed ? " = {0}" : ""));
 }
 
 Code CodeGenC::GetBufferRef(const Buffer& buffer, const Code& index) {
@@ -100,8 +106,10 @@ void CodeGenC::VisitStmt_(const AllocNode* node) {
   const Buffer& buffer = node->buffer;
   if (!buffer->is_variable()) return DeclareArray(buffer, ConstantElements(buffer));
   const DataType type = Concrete(buffer->type);
-  const std::string init = node->init ? " = " + Convert(type, PrintIndex(node->init)).text : "";
-  Line(fmt::format("{} {}{};", PrintType(type), NameOf(buffer), init));
+  // It is never left undefined, for DeclareArray's reason.
+  const Expr init = node->init ? node->init : MakeConstant(buffer->type, 0);
+  Line(fmt::format("{} {} = {};", PrintType(type), NameOf(buffer),
+                   Convert(type, PrintIndex(init)).text));
 }
 
 void CodeGenC::VisitStmt_(const ViewNode* node) {
