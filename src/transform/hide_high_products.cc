@@ -12,7 +12,7 @@ class HighProductHider : public LateRewriter {
  protected:
   Expr Rewrite(const OpNode& /*original*/, const OpNode& node) override {
     if (node.op != Op::kMulHi) return Expr(&node);
-    return Expr(&node) ^ MakeCast(node.type.element(), FromHost("hidden_zero", MakeInt(kI32, 0)));
+    return Expr(&node) ^ HiddenZero(node.type.element());
   }
 };
 

@@ -38,12 +38,11 @@ class NegationHider : public LateRewriter {
   Expr Rewrite(const OpNode& original, const OpNode& node) override {
     const DataType type = node.type.element();
     if (!type.is_integer() || (type.is_index() ? index_bits_ : type.bits) != 32) return Expr(&node);
-    const auto zero = [&] { return MakeCast(type, FromHost("hidden_zero", MakeInt(kI32, 0))); };
-    if (const Expr negated = NegatedBy(node)) return zero() - negated;
+    if (const Expr negated = NegatedBy(node)) return HiddenZero(type) - negated;
     if (node.op != Op::kMin && node.op != Op::kMax) return Expr(&node);
     std::vector<Expr> args = node.args;
     for (size_t i = 0; i < args.size(); ++i) {
-      if (MayContinueChain(original.args[i], node.op)) args[i] = args[i] ^ zero();
+      if (MayContinueChain(original.args[i], node.op)) args[i] = args[i] ^ HiddenZero(type);
     }
     return MakeOp(node.op, std::move(args), /*exact=*/false, node.location);
   }

@@ -11,6 +11,10 @@ Var LateRewriter::FromHost(const std::string& name, const Expr& value) {
   return from_host_.emplace_back(MakeVar(name, value.type()), value).first;
 }
 
+Expr LateRewriter::HiddenZero(DataType type) {
+  return MakeCast(type, FromHost("hidden_zero", MakeInt(kI32, 0)));
+}
+
 Expr LateRewriter::OnHost(const Expr& index) {
   constexpr int64_t kMaxSize = 64;
   if (!index.is_pure() || index.type() != kIndex || index->size > kMaxSize) return {};

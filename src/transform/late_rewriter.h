@@ -18,6 +18,8 @@ class LateRewriter : public IRMutator {
 
   // A parameter of the current kernel. Equal values share one.
   Var FromHost(const std::string& name, const Expr& value);
+  // A zero that the driver's compiler cannot see through.
+  Expr HiddenZero(DataType type);
   // An index in terms of the host's variables, or null if it needs others.
   Expr OnHost(const Expr& index);
 
