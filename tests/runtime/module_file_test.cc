@@ -8,11 +8,13 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <utility>
 
 #include "codegen/codegen/backend.h"
 #include "codegen/support/file.h"
 #include "common/environment.h"
 #include "common/scratch.h"
+#include "runtime/module/cbor_depth.h"
 #include "runtime/runtime_test.h"
 
 namespace codegen {
@@ -91,6 +93,33 @@ TEST_P(ModuleFiles, AreRefusedWhenThePlanIsUnsound) {
   EXPECT_ERROR(load([](FunctionPlan& f) { f.exprs.resize(1); }), "an expression is missing");
   EXPECT_ERROR(load([](FunctionPlan& f) { f.variants[0].calls.clear(); }), "has no kernel");
   EXPECT_ERROR(load([](FunctionPlan& f) { f.variants[0].code = 9; }), "has no code");
+}
+
+TEST_P(ModuleFiles, NestAsDeeplyAsAPlanMayAndNoFurther) {
+  const ModulePlan plan = DecodeModule(Saved());
+  const auto load_nested = [&](int depth) {
+    ModulePlan changed = plan;
+    std::vector<PlanStep>& steps = changed.functions[0].variants[0].steps;
+    steps.clear();
+    for (int i = 0; i < depth; ++i) {
+      PlanStep outer = {.kind = StepKind::kIf, .value = 0, .body = std::exchange(steps, {})};
+      steps.push_back(std::move(outer));
+    }
+    DecodeModule(EncodeModule(changed));
+  };
+  EXPECT_NO_THROW(load_nested(kMaxStepNesting));
+  EXPECT_ERROR(load_nested(kMaxStepNesting + 20), "it nests too deeply");
+}
+
+TEST(CborDepth, CountsContainersAndSkipsStrings) {
+  const std::string arrays(1 << 20, '\x81');
+  EXPECT_ERROR(CheckCborDepth(arrays, 100), "nests too deeply");
+  EXPECT_ERROR(CheckCborDepth(std::string(1 << 20, '\x7f'), 100), "has no length");
+  EXPECT_NO_THROW(CheckCborDepth(std::string("\x5a\0\x10\0\0", 5) + arrays, 0));
+  // {"a": [], "b": [[1]]}
+  const std::string map = "\xa2\x61\x61\x80\x61\x62\x81\x81\x01";
+  EXPECT_NO_THROW(CheckCborDepth(map, 3));
+  EXPECT_ERROR(CheckCborDepth(map, 2), "nests too deeply");
 }
 
 TEST_P(ModuleFiles, AreRefusedByADeviceThatLacksAFeature) {

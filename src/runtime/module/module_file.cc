@@ -11,6 +11,7 @@
 #include <xxhash.h>
 
 #include "codegen/support/error.h"
+#include "runtime/module/cbor_depth.h"
 #include "runtime/strides.h"
 
 namespace codegen {
@@ -25,6 +26,8 @@ constexpr size_t kVersionOffset = 8;
 constexpr size_t kLengthOffset = 12;
 constexpr size_t kChecksumOffset = 20;
 constexpr size_t kHeaderBytes = 28;
+// A step is a map in an array, and the steps lie some levels down.
+constexpr size_t kMaxPayloadDepth = 2 * kMaxStepNesting + 16;
 
 void AppendLittleEndian(std::string& text, uint64_t value, int bytes) {
   for (int i = 0; i < bytes; ++i) text += static_cast<char>(value >> (8 * i));
@@ -208,6 +211,7 @@ void SaveModel(const ModelFile& model, const std::filesystem::path& path, Durabi
 
 std::variant<ModulePlan, ModelFile> DecodeModuleFile(const MappedFile& file) {
   const std::string_view payload = CheckedPayload(file.contents);
+  CheckCborDepth(payload, kMaxPayloadDepth);
   size_t end = kHeaderBytes + payload.size();
   std::variant<ModulePlan, ModelFile> result;
   try {

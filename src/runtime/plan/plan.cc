@@ -10,10 +10,6 @@
 namespace codegen {
 namespace {
 
-// These keep the runner's recursion within the stack.
-constexpr int kMaxPlanExprDepth = 8192;
-constexpr int kMaxStepNesting = 1024;
-
 class FunctionValidator {
  public:
   FunctionValidator(const ModulePlan& module, const FunctionPlan& plan)

@@ -91,6 +91,10 @@ constexpr std::optional<PlanOp> PlanOpFromName(std::string_view name) {
 using ExprId = int32_t;
 inline constexpr ExprId kNoExpr = -1;
 
+// These keep the runner's recursion within the stack.
+inline constexpr int kMaxPlanExprDepth = 8192;
+inline constexpr int kMaxStepNesting = 1024;
+
 // A value is 64 bits: a float's bit pattern, or an integer extended by its type's signedness.
 struct PlanExpr {
   PlanOp op = PlanOp::kConstant;
