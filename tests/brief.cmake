@@ -31,5 +31,5 @@ codegen_add_brief_test(conform codegen_cli conform --target opengl:version=300 -
   --filter */i64/x3 --sample 4)
 codegen_add_brief_test(fuzz codegen_cli fuzz --target llvm --seed 1 --count 4 --jobs 1)
 if(CODEGEN_LIBFUZZER)
-  add_dependencies(brief_tests readers_fuzzer)
+  add_dependencies(brief_tests reader_fuzzers)
 endif()

@@ -1,5 +1,5 @@
-// A libFuzzer harness for everything that reads a user's bytes. Each reader sees every input, and
-// may only accept it or throw Error.
+// A libFuzzer harness for each reader of a user's bytes; CODEGEN_READER names the one that a program
+// runs. A reader may only accept its input or throw Error.
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -55,25 +55,42 @@ std::string Resealed(std::string bytes, bool keeps_length = false) {
   return bytes;
 }
 
-void ReadEveryWay(const std::string& bytes) {
+}  // namespace
+
+namespace readers {
+
+void Ir(const std::string& bytes) {
   ExpectRoundTrip(
       bytes, [](const std::string& text) { return Parse(text); },
       [](const Program& program) { return Print(program); });
+}
+
+void Target(const std::string& bytes) {
   ExpectRoundTrip(bytes, TargetSpec::Parse, [](const TargetSpec& spec) { return spec.ToString(); });
+}
+
+void Steps(const std::string& bytes) {
   ExpectRoundTrip(bytes, Schedule::Parse, [](const Schedule& steps) { return steps.ToString(); });
-  ExpectRoundTrip(bytes, cli::DecodeNpy, cli::EncodeNpy);
+}
+
+void Npy(const std::string& bytes) { ExpectRoundTrip(bytes, cli::DecodeNpy, cli::EncodeNpy); }
+
+void Cgm(const std::string& bytes) {
   ExpectRoundTrip(Resealed(bytes), DecodeModule, EncodeModule);
   // A model's weights follow its payload, whose length must therefore stay.
   ExpectAcceptedOrRefused(
       [&] { DecodeModuleFile({Resealed(bytes, /*keeps_length=*/true), nullptr}); });
+}
+
+void Records(const std::string& bytes) {
   std::vector<std::string> problems;
   ParseRecords(bytes, problems);
 }
 
-}  // namespace
+}  // namespace readers
 }  // namespace codegen
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  codegen::ReadEveryWay({data, data + size});
+  codegen::readers::CODEGEN_READER({data, data + size});
   return 0;
 }
