@@ -155,8 +155,7 @@ class Model:
         self._general.save(path)
 
     def _source(self) -> Source:
-        if isinstance(self._origin, ModelFile):
-            self._origin = self._origin.read()
+        self._origin = _source_of(self._origin)
         return self._origin
 
     def _dispatch(
@@ -221,6 +220,18 @@ class Model:
         return _Specialization(signature, probes, model)
 
 
+def _origin_of(model: ModelLike) -> Source | ModelFile:
+    if isinstance(model, str | os.PathLike) and os.path.isfile(model):
+        return ModelFile(model)
+    from codegen.onnx._source import Source, read
+
+    return Source(*read(model))
+
+
+def _source_of(origin: Source | ModelFile) -> Source:
+    return origin.read() if isinstance(origin, ModelFile) else origin
+
+
 def compile(
     model: ModelLike,
     target: str = "llvm",
@@ -244,20 +255,15 @@ def compile(
         # A wrong target is reported now, even if the build has to wait.
         codegen.device(target)
     builder = Builder(target, fuse, fold_constants, choose_layouts, progress, device, records)
-    if isinstance(model, str | os.PathLike) and os.path.isfile(model) and os.path.getsize(model):
-        return Model(builder, ModelFile(model))
-    from codegen.onnx._source import Source, read
-
-    return Model(builder, Source(*read(model)))
+    return Model(builder, _origin_of(model))
 
 
 def compile_to_file(model: ModelLike, target: str, path: str | os.PathLike[str]) -> None:
     """Compiles for another machine, straight to a .cgm file. It opens no device."""
     from codegen.onnx._graphs import import_general
-    from codegen.onnx._source import Source, read
 
     try:
-        g = import_general(Source(*read(model)))
+        g = import_general(_source_of(_origin_of(model)))
     except Undecided as reason:
         raise Error(f"this model cannot be compiled ahead of its inputs: {reason}") from None
     graph.compile_to_file(g, target, path)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import importlib.util
-import mmap
 import os
 import weakref
 from pathlib import Path
@@ -17,13 +16,21 @@ from codegen import Error, _core
 if TYPE_CHECKING:
     from codegen.onnx._source import Source
 
+_PIECE_BYTES = 1 << 16
+
 
 def unreadable(path: object, error: Exception) -> Error:
     return Error(f"cannot read {str(path)!r}: {getattr(error, 'strerror', error)}")
 
 
-def _digest(contents: bytes | mmap.mmap) -> str:
-    return _core.digest(np.frombuffer(contents, np.int8))
+def _digest(descriptor: int) -> str:
+    """Of the digests of the file's pieces, so that little of it is in memory at once."""
+
+    def of(contents: bytes) -> str:
+        return _core.digest(np.frombuffer(contents, np.int8))
+
+    starts = range(0, os.fstat(descriptor).st_size, _PIECE_BYTES)
+    return of("".join(of(os.pread(descriptor, _PIECE_BYTES, at)) for at in starts).encode())
 
 
 @functools.cache
@@ -44,8 +51,7 @@ class ModelFile:
         try:
             self._descriptor = os.open(path, os.O_RDONLY)
             weakref.finalize(self, os.close, self._descriptor)
-            with mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_READ) as contents:
-                self._digest = _digest(contents)
+            self._digest = _digest(self._descriptor)
         except (OSError, ValueError) as error:
             raise unreadable(path, error) from None
 
@@ -54,14 +60,11 @@ class ModelFile:
         return f"onnx {self._digest} {_importer_version()}"
 
     def read(self) -> Source:
-        from codegen.onnx._source import Source, parse
+        from codegen.onnx._source import read_source
 
-        return Source(parse(self._contents(), repr(str(self._path))), self._absolute)
-
-    def _contents(self) -> bytes:
-        with open(self._descriptor, "rb", closefd=False) as file:
-            file.seek(0)
-            contents = file.read()
-        if _digest(contents) != self._digest:
-            raise Error(f"{str(self._path)!r} has been overwritten since it was compiled")
-        return contents
+        try:
+            return read_source(self._descriptor, self._absolute, repr(str(self._path)))
+        finally:
+            # Last, so that it also sees a change during the read.
+            if _digest(self._descriptor) != self._digest:
+                raise Error(f"{str(self._path)!r} has been overwritten since it was compiled")

@@ -118,34 +118,45 @@ def test_what_is_not_a_model(tmp_path):
         compile(3)
 
 
-def test_a_file_cut_at_any_length():
+@pytest.fixture(params=["bytes", "file"])
+def given(request, tmp_path):
+    """A file's fields are walked by our own code, and bytes by protobuf alone."""
+
+    def as_file(data):
+        (tmp_path / "m.onnx").write_bytes(data)
+        return tmp_path / "m.onnx"
+
+    return bytes if request.param == "bytes" else as_file
+
+
+def test_a_file_cut_at_any_length(given):
     proto = layer()
     del proto.opset_import[1:]
     data = proto.SerializeToString()
     for length in range(len(data)):
         with pytest.raises(Error, match="cut short"):
-            compile(data[:length])
+            compile(given(data[:length]))
 
 
-def test_a_corrupt_byte_gives_a_model_or_an_error():
+def test_a_corrupt_byte_gives_a_model_or_an_error(given):
     data, rng = layer().SerializeToString(), np.random.default_rng(0)
     refused = 0
     for _ in range(5000 if "CODEGEN_TEST_FULL" in os.environ else 300):
         damaged = bytearray(data)
         damaged[rng.integers(len(data))] = rng.integers(256)
         try:
-            compile(bytes(damaged)).run({"x": normal(2, 4), "skip": normal(2, 3)})
+            compile(given(damaged)).run({"x": normal(2, 4), "skip": normal(2, 3)})
         except Error as error:
             assert not isinstance(error, codegen.InternalError), bytes(damaged)
             refused += 1
     assert refused > 100
 
 
-def test_weights_of_the_wrong_length():
+def test_weights_of_the_wrong_length(given):
     proto = layer()
     proto.graph.initializer[0].raw_data = bytes(44)
     with pytest.raises(Error, match="tensor 'w' is corrupt"):
-        compile(proto)
+        compile(given(proto.SerializeToString()))
 
 
 @pytest.fixture

@@ -65,6 +65,57 @@ print("onnx" in sys.modules, "llvm" in open("/proc/self/maps").read().lower())
         np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), expected)
 
 
+def test_a_file_is_read_as_protobuf_reads_it(tmp_path, host_target):
+    expected = write_model(tmp_path / "m.onnx", 1)
+    model, rest = onnx.load(tmp_path / "m.onnx"), onnx.ModelProto()
+    weights = numpy_helper.to_array(model.graph.initializer.pop())
+    rest.graph.initializer.append(onnx.helper.make_tensor("w", 1, weights.shape, weights.ravel()))
+    # Fields 100 of each fixed size are unknown, and two messages in a row merge.
+    unknown = b"\xa1\x06" + bytes(8) + b"\xa5\x06" + bytes(4)
+    (tmp_path / "m.onnx").write_bytes(
+        model.SerializeToString() + unknown + rest.SerializeToString()
+    )
+    [y] = codegen.onnx.compile(tmp_path / "m.onnx", host_target).run({"x": X})
+    np.testing.assert_array_equal(y, expected)
+
+
+def test_compiling_a_file_holds_its_weights_once(tmp_path, host_target):
+    layers, side = 64, 512
+    nodes = " ".join(f"x{i + 1} = MatMul(x{i}, w{i})" for i in range(layers))
+    model = onnx.parser.parse_model(
+        f"""<ir_version: 10, opset_import: ["" : 18]>
+        chain (float[n, {side}] x0) => (float[n, {side}] x{layers}) {{ {nodes} }}"""
+    )
+    identity = np.eye(side, dtype=np.float32)
+    model.graph.initializer.extend(
+        numpy_helper.from_array(identity, f"w{i}") for i in range(layers)
+    )
+    onnx.save(model, tmp_path / "large.onnx")
+    write_model(tmp_path / "small.onnx", 1)
+    script = f"""
+import re, codegen.onnx
+for path in "small.onnx", "large.onnx":
+    codegen.onnx.compile(path, {host_target!r})
+    print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
+    before, after = (1024 * int(kib) for kib in output.split())
+    assert after - before < 1.5 * layers * identity.nbytes
+
+
+def test_a_file_that_is_needed_again_must_not_be_overwritten(tmp_path, host_target):
+    path = tmp_path / "m.onnx"
+    text = """<ir_version: 10, opset_import: ["" : 18]>
+        g (float[6, 40] x, int64[2] shape) => (y) { y = Reshape(x, shape) }"""
+    onnx.save(onnx.parser.parse_model(text), path)
+    feeds = {"x": X, "shape": np.array([8, 30])}
+    first, second = (codegen.onnx.compile(path, host_target) for _ in range(2))
+    np.testing.assert_array_equal(first.run(feeds)[0], X.reshape(8, 30))
+    write_model(path, 1)
+    with pytest.raises(codegen.Error, match="has been overwritten"):
+        second.run(feeds)
+
+
 def test_a_corrupt_cached_model_is_rebuilt(tmp_path, monkeypatch, host_target):
     monkeypatch.setenv("CODEGEN_CACHE", str(tmp_path / "cache"))
     expected = write_model(tmp_path / "m.onnx", 1)
