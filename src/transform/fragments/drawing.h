@@ -30,8 +30,10 @@ struct Drawing {
 };
 
 // The kernels that, in this order, do what the stage does. Throws UnsupportedError, at the
-// statement that is in the way, if there are none.
-std::vector<Drawing> PlanDrawings(const Stage& stage, OuterScope& outer, const Target& target);
+// statement that is in the way, if there are none. `in_turn` are the axes that the host runs one
+// value at a time; no drawing may be left to fail at one of those values.
+std::vector<Drawing> PlanDrawings(const Stage& stage, OuterScope& outer, const Target& target,
+                                  const std::vector<Var>& in_turn);
 
 // The kernel, under the launch conditions that it needs.
 Stmt Draw(const Drawing& drawing, const std::vector<Axis>& axes, const std::string& name,

@@ -97,7 +97,7 @@ class FragmentLowerer {
     const Stage stage = whole.WithBody(SplitVectorStores(whole.body));
     std::vector<Drawing> drawings;
     try {
-      drawings = PlanDrawings(stage, outer_, target_);
+      drawings = PlanDrawings(stage, outer_, target_, in_turn_);
     } catch (const UnsupportedError&) {
       Stmt cut = ++depth_ < kMaxNestedCuts ? Cut(stage) : Stmt();
       --depth_;
@@ -169,7 +169,10 @@ class FragmentLowerer {
       rest.axes.erase(rest.axes.begin() + static_cast<ptrdiff_t>(i));
       const OuterScope::Scope scope(outer_);
       outer_.EnterAxis(axis);
-      return Clone(MakeFor(axis, false, DrawOrCut(rest), stage.body->location));
+      in_turn_.push_back(axis.var);
+      const Stmt turn = DrawOrCut(rest);
+      in_turn_.pop_back();
+      return Clone(MakeFor(axis, false, turn, stage.body->location));
     }
     return {};
   }
@@ -182,6 +185,7 @@ class FragmentLowerer {
   StageRewrite draw_;
   StageRewrite again_;
   LoopBounder bounder_;
+  std::vector<Var> in_turn_;
   int kernels_ = 0;
   int depth_ = 0;
 };

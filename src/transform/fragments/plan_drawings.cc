@@ -29,11 +29,12 @@ bool SameKeys(const std::vector<Expr>& a, const std::vector<Expr>& b) {
 
 class Planner {
  public:
-  Planner(const Stage& stage, OuterScope& outer, const Target& target)
+  Planner(const Stage& stage, OuterScope& outer, const Target& target, const std::vector<Var>& in_turn)
       : stage_(stage),
         outer_(outer),
         analyzer_(outer.analyzer()),
         target_(target),
+        in_turn_(in_turn),
         body_(stage.FullBody()),
         accesses_(body_, outer) {}
 
@@ -83,13 +84,19 @@ class Planner {
     }
     Drawing drawing{{output}, CoordinatesOf(output, keys), keys, {}, {}, stores[0].location};
     drawing.owner = FindOwner(drawing);
-    const auto is_certain = [&](const Expr& condition) { return analyzer_.CanProve(condition); };
+    const auto is_acceptable = [&](const Expr& requirement) {
+      return analyzer_.CanProve(requirement) || MayBeLeftToLaunch(requirement);
+    };
     if (!drawing.owner.unsolved.empty() ||
-        (target_.fragments != FragmentUse::kOnly &&
-         !std::ranges::all_of(drawing.owner.requirements, is_certain))) {
+        !std::ranges::all_of(drawing.owner.requirements, is_acceptable)) {
       Refuse(stores[0], "an element's position does not tell which iteration stores it");
     }
     drawings_.push_back(std::move(drawing));
+  }
+
+  bool MayBeLeftToLaunch(const Expr& requirement) const {
+    return target_.fragments == FragmentUse::kOnly &&
+           std::ranges::none_of(in_turn_, [&](const Var& var) { return Uses(requirement, var); });
   }
 
   bool CanJoin(const Drawing& drawing, const Buffer& output, const std::vector<Expr>& keys) const {
@@ -247,6 +254,7 @@ class Planner {
   OuterScope& outer_;
   Analyzer& analyzer_;
   const Target& target_;
+  const std::vector<Var>& in_turn_;
   Stmt body_;
   Accesses accesses_;
   std::vector<Drawing> drawings_;
@@ -269,8 +277,9 @@ const AllocNode* FindLargeAllocation(const Stmt& body) {
   return found;
 }
 
-std::vector<Drawing> PlanDrawings(const Stage& stage, OuterScope& outer, const Target& target) {
-  return Planner(stage, outer, target).Plan();
+std::vector<Drawing> PlanDrawings(const Stage& stage, OuterScope& outer, const Target& target,
+                                  const std::vector<Var>& in_turn) {
+  return Planner(stage, outer, target, in_turn).Plan();
 }
 
 }  // namespace codegen
