@@ -36,8 +36,11 @@ class Needs : public IRVisitor {
     if (stmt->kind == StmtKind::kBlock) return IRVisitor::VisitStmt(stmt);
     const StmtNode* parent = std::exchange(current_, stmt.get());
     Link(current_, parent);
-    if (MustStay(stmt)) Link(nullptr, current_);
+    if (stmt->kind == StmtKind::kFault || stmt->kind == StmtKind::kWhile) Link(nullptr, current_);
+    if (ShapesItsLaunch(stmt)) Link(kernel_, current_);
+    if (stmt->kind == StmtKind::kKernel) kernel_ = current_;
     IRVisitor::VisitStmt(stmt);
+    if (stmt->kind == StmtKind::kKernel) kernel_ = nullptr;
     current_ = parent;
   }
 
@@ -72,12 +75,11 @@ class Needs : public IRVisitor {
   }
 
  private:
-  static bool MustStay(const Stmt& stmt) {
+  static bool ShapesItsLaunch(const Stmt& stmt) {
     if (const auto* loop = stmt.As<ForNode>()) {
       return IsGroup(loop->axis.binding) || IsThread(loop->axis.binding);
     }
-    return stmt->kind == StmtKind::kFault || stmt->kind == StmtKind::kBarrier ||
-           stmt->kind == StmtKind::kWhile || stmt->kind == StmtKind::kKernel;
+    return stmt->kind == StmtKind::kBarrier;
   }
 
   // A buffer's elements, which its views share, as distinct from its definition.
@@ -96,6 +98,7 @@ class Needs : public IRVisitor {
   }
 
   const StmtNode* current_ = nullptr;
+  const StmtNode* kernel_ = nullptr;
   std::unordered_map<const void*, std::vector<const void*>> needs_;
   std::unordered_map<const BufferNode*, const void*> shared_contents_;
 };

@@ -71,6 +71,18 @@ TEST_P(LoopCap, TheProbeRaisesForABoundThatComesFromData) {
   EXPECT_THAT(run(60000), ElementsAre(2, 0, 0, 0, 60000));
 }
 
+TEST_P(LoopCap, WithNoCapWorkThatNothingUsesIsNotLaunched) {
+  Target target = ResolveTarget(GetParam());
+  target.max_loop_trips = 0;
+  const Program program = Parse(R"(
+func f(x: i32[3], out y: i32[3]) {
+  scan xor(i in 0..3) { x[i] } as r { y[i] = x[i] + 0 * r }
+})");
+  const std::string source = Emit(program, target);
+  EXPECT_THAT(source, HasSubstr("f_kernel0"));
+  EXPECT_THAT(source, Not(HasSubstr("f_kernel1")));
+}
+
 TEST_P(LoopCap, OnlyAKernelThatMayExceedItIsProbed) {
   const Program bounded = Parse(R"(
 func sums(x: i32[n, 100], out y: i32[n]) {

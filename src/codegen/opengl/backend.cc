@@ -88,7 +88,13 @@ Target MakeTarget(const TargetSpec& spec) {
 DeviceCode Generate(const std::vector<Kernel>& kernels, const Target& target) {
   const int version = target.texture_types.contains(kF32) ? 310 : 300;
   CodeGenOpenGL generator(target, version);
-  for (const Kernel& kernel : kernels) generator.AddFunction(kernel);
+  for (const Kernel& kernel : kernels) {
+    // Mesa would run it even as ES 3.0, and hide the fault.
+    if (target.fragments == FragmentUse::kOnly && kernel.signature.kind != KernelKind::kFragment) {
+      throw InternalError(kernel.signature.name + " was left as a compute shader");
+    }
+    generator.AddFunction(kernel);
+  }
   std::vector<OpenGLShader> shaders = generator.Finish();
 
   DeviceCode code;
