@@ -1,6 +1,7 @@
 #include "codegen/opengl/clamp_subscripts.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "codegen/ir/builder.h"
 #include "ir/analysis.h"
@@ -48,18 +49,28 @@ class SubscriptClamper : public IRMutator {
 
   std::vector<Expr> Clamped(const Buffer& buffer, const std::vector<Expr>& indices,
                             const Expr& mask) {
-    if (buffer->storage != Storage::kLinear || indices.size() != 1 || !IsFoldable(indices[0]) ||
-        (indices[0].type().is_vector() && !mask)) {
+    if (buffer->storage != Storage::kLinear || indices.size() != 1 || !IsFoldable(indices[0])) {
       return VisitExprs(indices);
     }
-    Expr index = indices[0];
-    const ConstantRange range = analyzer_.RangeOf(index);
-    if (range.min.value_or(-1) < 0) index = Max(index, 0);
     // The compiler does not know the length of a storage block.
     const bool is_sized = buffer->scope == Scope::kPrivate || buffer->scope == Scope::kShared;
     const int64_t length = is_sized ? AsInt(buffer->shape[0]).value_or(0) : 0;
+    const auto* whole = mask ? nullptr : indices[0].As<RampNode>();
+    if (whole == nullptr) return {Within(indices[0], length)};
+    // Such an access starts at a multiple of its lanes, and must stay so.
+    const int lanes = whole->type.lanes;
+    const Expr position = whole->base >> std::countr_zero(static_cast<unsigned>(lanes));
+    const Expr clamped = Within(position, length / lanes);
+    if (clamped.SameAs(position)) return indices;
+    return {MakeRamp(clamped * lanes, whole->stride, lanes, whole->location)};
+  }
+
+  // A `length` of 0 is unknown.
+  Expr Within(Expr index, int64_t length) {
+    const ConstantRange range = analyzer_.RangeOf(index);
+    if (range.min.value_or(-1) < 0) index = Max(index, 0);
     if (length > 0 && range.max.value_or(length) >= length) index = Min(index, length - 1);
-    return {index};
+    return index;
   }
 
   // It is told of no condition, since the compiler may not see that one is false.
