@@ -40,6 +40,7 @@ class CodeGenOpenCL : public CodeGenC {
   Code PrintOp(Op op, DataType type, std::vector<Code> args) override;
   Code VisitExpr_(const OpNode* node) override;
 
+  bool HasVectorForm(const Expr& expr) override;
   Code PrintVector(DataType type, const std::vector<Code>& lanes) override;
   Code PrintLane(const Code& vector, int lane) override;
   Code PrintBroadcast(DataType type, Code value) override;

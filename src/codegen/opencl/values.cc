@@ -74,6 +74,13 @@ Code CodeGenOpenCL::VisitExpr_(const OpNode* node) {
   return CodeGenC::VisitExpr_(node);
 }
 
+// NVIDIA's compiler joins x % a + x / a % b * a into one remainder, and fails on that for vectors.
+bool CodeGenOpenCL::HasVectorForm(const Expr& expr) {
+  const auto* node = expr.As<OpNode>();
+  return node == nullptr || (node->op != Op::kMod && node->op != Op::kTruncMod) ||
+         !AsInt(node->args[1]);
+}
+
 Code CodeGenOpenCL::PrintVector(DataType type, const std::vector<Code>& lanes) {
   Code literal = Code::Call(type, "(" + PrintType(type) + ")", lanes);
   literal.precedence = Precedence::kUnary;
