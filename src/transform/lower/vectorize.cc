@@ -89,6 +89,15 @@ class Vectorizer : public IRMutator {
     return MakeIfExpr(all, Spread(whole), blend, node->location);
   }
 
+  // These take a slow path if any lane is large, and an idle lane may have loaded anything.
+  Expr VisitExpr_(const OpNode* node) override {
+    const bool is_periodic = node->op == Op::kSin || node->op == Op::kCos || node->op == Op::kTan;
+    if (!is_periodic || !mask_) return IRMutator::VisitExpr_(node);
+    Expr angle = VisitExpr(node->args[0]);
+    if (IsVector(angle)) angle = Select(mask_, angle, MakeConstant(angle.type(), 0));
+    return MakeOp(node->op, {angle}, node->exact, node->location);
+  }
+
   Expr VisitExpr_(const CallNode* node) override {
     const std::vector<Expr> args = VisitExprs(node->args);
     if (std::none_of(args.begin(), args.end(), IsVector)) return MakeCall(node->callee, args);
