@@ -1,6 +1,9 @@
 #include "transform/pipeline.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "codegen/ir/make.h"
 #include "ir/analysis.h"
@@ -30,6 +33,20 @@ Substitution KnownSizes(const LoweredFunc& func, const std::map<std::string, int
   return known;
 }
 
+// An index in a kernel that 32 bits cannot hold, or null. Simplifying under a condition such as
+// `n == 65536` can make one, on a path that no launch with narrow indices takes.
+Expr FindWideConstant(const LoweredFunc& func) {
+  Expr found;
+  ForEachStmt(func.body, [&](const Stmt& stmt) {
+    if (stmt->kind != StmtKind::kKernel) return;
+    ForEachExpr(stmt, [&](const Expr& expr) {
+      if (expr->kind != ExprKind::kIntImm || !expr.type().is_index()) return;
+      if (!std::in_range<int32_t>(*AsInt(expr))) found = expr;
+    });
+  });
+  return found;
+}
+
 class VariantList {
  public:
   VariantList(const Target& target, const LoweringOptions& options)
@@ -47,9 +64,18 @@ class VariantList {
     if (target_.execution == Execution::kTasks && target_.HasType(kI64)) {
       return AddOne(specialized, condition, 64, schedule);
     }
-    AddOne(specialized, And(condition, NarrowIndexCondition(specialized, schedule)), 32, schedule);
+    const Expr narrow = And(condition, NarrowIndexCondition(specialized, schedule));
+    AddOne(specialized, narrow, 32, schedule);
     const bool can_be_wide = target_.HasType(kI64) && target_.fragments == FragmentUse::kNever;
-    if (known.empty() && can_be_wide) AddOne(func, condition, 64, schedule);
+    const Expr large = AsInt(narrow) == 0 ? Expr() : FindWideConstant(variants.back().func);
+    if (large && !can_be_wide) {
+      throw UnsupportedError("wide indices",
+                             fmt::format("'{}' has a path with the index {}, which needs 64 bits",
+                                         func.name, *AsInt(large)),
+                             large->location);
+    }
+    if (large) variants.pop_back();
+    if (large || (known.empty() && can_be_wide)) AddOne(specialized, condition, 64, schedule);
   }
 
   std::vector<LoweredVariant> variants;

@@ -62,6 +62,14 @@ TEST_P(NeedsCompute, IsRefusedAtItsStatement) {
 
 TEST_P(NeedsCompute, RunsAsOneByDefault) { ExpectMatches(GetParam().text, "opengl"); }
 
+TEST(WideIndices, AreRefusedWhereABranchFixesOne) {
+  const Program program = Parse(R"(
+func f(out y: f32[n]) {
+  parallel i in 0..n { y[i] = if n == 1073741824 { f32(i * 8 / (n * 4 + 1)) } else { 1.0 } }
+})");
+  EXPECT_THROW(Emit(program, ResolveTarget("opengl:limits=portable")), UnsupportedError);
+}
+
 TEST(Fallback, OnlyTheNestThatNeedsItIsAComputeShader) {
   const Program program = Parse(R"(
 func f(x: u8[n], out counts: i32[256]) {

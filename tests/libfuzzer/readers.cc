@@ -1,5 +1,5 @@
-// A libFuzzer harness for each reader of a user's bytes; CODEGEN_READER names the one that a program
-// runs. A reader may only accept its input or throw Error.
+// A libFuzzer harness for each reader of a user's bytes; CODEGEN_READER names the one that a
+// program runs. A reader may only accept its input or throw Error.
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

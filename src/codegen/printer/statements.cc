@@ -35,8 +35,8 @@ const Expr& OnlyIndex(const Buffer& buffer, const std::vector<Expr>& indices) {
   throw NotLowered(fmt::format("an access of rank {} to '{}'", indices.size(), buffer->name));
 }
 
-// What may live in registers starts as zero. The loop vectorizer of LLVM before 19, in PoCL or Clang,
-// loses a conditional store to a value that starts undefined.
+// What may live in registers starts as zero. The loop vectorizer of LLVM before 19, in PoCL or
+// Clang, loses a conditional store to a value that starts undefined.
 void CodeGenC::DeclareArray(const Buffer& buffer, int64_t elements) {
   constexpr int64_t kMostZeroedBytes = 2048;
   const bool is_shared = buffer->scope == Scope::kShared;

@@ -29,7 +29,8 @@ bool SameKeys(const std::vector<Expr>& a, const std::vector<Expr>& b) {
 
 class Planner {
  public:
-  Planner(const Stage& stage, OuterScope& outer, const Target& target, const std::vector<Var>& in_turn)
+  Planner(const Stage& stage, OuterScope& outer, const Target& target,
+          const std::vector<Var>& in_turn)
       : stage_(stage),
         outer_(outer),
         analyzer_(outer.analyzer()),
