@@ -6,6 +6,8 @@
 #include <bit>
 #include <utility>
 
+#include "codegen/printer/restrict.h"
+
 namespace codegen {
 namespace {
 
@@ -65,8 +67,7 @@ void CodeGenCUDA::OpenKernel(const Kernel& kernel) {
   std::vector<std::string> params;
   for (size_t i = 0; i < kernel.params.size(); ++i) {
     const KernelParam& param = kernel.signature.params[i];
-    // What is read through __restrict__ may be kept across a barrier, so only inputs have it.
-    const char* pointer = param.access == Access::kIn && !param.is_aliased ? "* __restrict__" : "*";
+    const char* pointer = MayBeRestrict(kernel, param) ? "* __restrict__" : "*";
     params.push_back(fmt::format("\n    {}{}{} {}", param.access == Access::kIn ? "const " : "",
                                  PrintType(param.type), kernel.params[i].buffer ? pointer : "",
                                  NameOf(kernel.params[i])));

@@ -7,6 +7,7 @@
 
 #include "codegen/codegen/codegen_opencl.h"
 #include "codegen/opencl/lanewise_map.h"
+#include "codegen/printer/restrict.h"
 #include "ir/analysis.h"
 #include "runtime/opencl/conventions.h"
 
@@ -124,11 +125,9 @@ std::vector<std::string> CodeGenOpenCL::DeclareParameter(const Param& param,
   }
   if (!opencl::IsImage(description)) {
     const bool is_input = description.access == Access::kIn;
-    // What is read through `restrict` may be kept across a barrier.
-    const bool is_shared = !is_input && Contains(kernel().body, StmtKind::kBarrier);
     return {fmt::format("__global {}{}* {}{}", is_input ? "const " : "",
                         IsStoredHalf(type) ? "half" : PrintType(type),
-                        description.is_aliased || is_shared ? "" : "restrict ", name)};
+                        MayBeRestrict(kernel(), description) ? "restrict " : "", name)};
   }
   features_.insert(opencl::kImages);
   std::vector<std::string> declarations;
