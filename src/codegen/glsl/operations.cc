@@ -98,6 +98,11 @@ Code CodeGenGLSL::VisitExpr_(const OpNode* node) {
                               (args.empty() || args[0].type.is_vector());
     args.push_back(VisitExpr(stays_scalar ? broadcast->value : arg));
   }
+  // Even under `precise`, NVIDIA turns 1 / (c * x) into 1 / c / x, where 1 / c may be flushed.
+  if (node->op == Op::kDiv && version_ >= 310 && node->type.is_float() &&
+      AsOp(node->args[1], Op::kMul) != nullptr) {
+    args[1] = Strict(args[1]);
+  }
   return PrintOp(node->op, Concrete(node->type), std::move(args));
 }
 

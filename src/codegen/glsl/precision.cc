@@ -54,7 +54,8 @@ Code CodeGenGLSL::OpaqueZero() {
 Code CodeGenGLSL::Strict(const Code& value) {
   OpaqueZero();
   const std::string type = PrintType(value.type);
-  std::string result = "uintBitsToFloat(floatBitsToUint(x) ^ floatBitsToUint(zero))";
+  // Two of `^` in a row would cancel.
+  std::string result = "uintBitsToFloat(floatBitsToUint(x) | floatBitsToUint(zero))";
   if (value.type.is_bool()) {
     result =
         value.type.is_vector() ? fmt::format("notEqual(x, {}(zero))", type) : "x != bool(zero)";
