@@ -7,14 +7,14 @@
 namespace codegen {
 
 bool MayBeRestrict(const Kernel& kernel, const KernelParam& param) {
-  if (param.is_aliased) return false;
-  // What is read through `restrict` may be kept across a barrier.
-  if (param.access != Access::kIn) return !Contains(kernel.body, StmtKind::kBarrier);
-  // NVIDIA's compilers take a load from such an input for one whose value never changes. They still
-  // do after merging it with a load, in another branch, of what the kernel has written.
-  return std::ranges::none_of(kernel.signature.params, [](const KernelParam& other) {
+  // From `restrict`, on either pointer, NVIDIA's compilers learn that an input never changes. They
+  // go on believing it of a load that they merge with one of what the kernel has written.
+  const auto is_read_and_written = [](const KernelParam& other) {
     return other.access == Access::kInOut || other.is_aliased;
-  });
+  };
+  if (std::ranges::any_of(kernel.signature.params, is_read_and_written)) return false;
+  // An access through `restrict` may be moved across a barrier.
+  return param.access == Access::kIn || !Contains(kernel.body, StmtKind::kBarrier);
 }
 
 }  // namespace codegen
