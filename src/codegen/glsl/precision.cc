@@ -54,8 +54,8 @@ Code CodeGenGLSL::OpaqueZero() {
 Code CodeGenGLSL::Strict(const Code& value) {
   OpaqueZero();
   const std::string type = PrintType(value.type);
-  // Two of `^` in a row would cancel.
-  std::string result = "uintBitsToFloat(floatBitsToUint(x) | floatBitsToUint(zero))";
+  // A compiler would cancel two of `^` in a row, and merge two of `|`.
+  std::string result = "uintBitsToFloat(floatBitsToUint(x) + floatBitsToUint(zero))";
   if (value.type.is_bool()) {
     result =
         value.type.is_vector() ? fmt::format("notEqual(x, {}(zero))", type) : "x != bool(zero)";
