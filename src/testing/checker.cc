@@ -6,6 +6,7 @@
 #include "codegen/codegen/backend.h"
 #include "codegen/testing/check.h"
 #include "testing/arguments.h"
+#include "testing/old_textures.h"
 
 namespace codegen {
 namespace {
@@ -150,9 +151,8 @@ CheckReport Checker::Check(const Module& module) {
 
 CheckReport Checker::Check(const LoweredFunc& transformed, bool flushes_denormals) {
   const InterpretOptions options{.max_steps = impl_->options.max_steps * kLoweredStepFactor};
-  const auto run = [&](const Arguments& arguments) {
-    return Interpret(transformed, arguments, options);
-  };
+  const LoweredFunc func = WithOldTexturesCopied(transformed);
+  const auto run = [&](const Arguments& arguments) { return Interpret(func, arguments, options); };
   return Check(run, flushes_denormals);
 }
 
