@@ -137,6 +137,7 @@ class Generator {
   void MapStage(bool is_output, Stmts& stmts);
   void ContractionStage(bool is_output, Stmts& stmts);
   void WorkGroupStage(bool is_output, Stmts& stmts);
+  void ReadBackStage(bool is_output, Stmts& stmts);
   void LanesStage(bool is_output, Stmts& stmts);
   void AtomicStage(Stmts& stmts);
   void TimeStepStage(Stmts& stmts);

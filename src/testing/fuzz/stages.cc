@@ -126,6 +126,49 @@ void Generator::WorkGroupStage(bool is_output, Stmts& stmts) {
   Publish(destination);
 }
 
+// Each iteration, or each group of threads, reads back what it has stored in a row of its own.
+void Generator::ReadBackStage(bool is_output, Stmts& stmts) {
+  const Extent extent = AnyExtent();
+  const int64_t width = extent.value * 32 <= max_trips_ ? random_.Pick({2, 3, 4, 8, 32}) : 2;
+  const std::vector<Dimension> shape = {{extent}, {{MakeIndex(width), width}}};
+  const DataType type = AnyType();
+  const Destination rows = NewDestination(type, shape, random_.OneIn(2), stmts);
+  const Destination destination = NewDestination(type, shape, is_output, stmts);
+  {
+    const Nested nested(*this);
+    here_.variables.clear();
+    Axis row = Open(extent);
+    const auto any_column = [&] {
+      Expr guard;
+      const Expr column = IndexInto(shape[1], guard);
+      return guard ? column % width : column;
+    };
+    const auto own_or_other = [&] {
+      const Expr condition = Condition(1, 1);
+      const Expr own = MakeLoad(rows.array.buffer, {row.var, any_column()});
+      return MakeIfExpr(condition, own, random_.OneIn(2) ? AnyLoad(type) : Value(type, 1));
+    };
+    const bool has_threads = random_.OneIn(3);
+    const auto fill = [&](const Destination& filled, const auto& value) {
+      const Nested inside(*this);
+      Axis column = Open(shape[1].extent);
+      if (has_threads) column.binding = Binding::kThreadX;
+      return MakeFor(column, has_threads,
+                     MakeStore(filled.array.buffer, {row.var, column.var}, value()));
+    };
+    Stmts body = {fill(rows, [&] { return Value(type, 1); })};
+    if (has_threads) row.binding = Binding::kGroupX;
+    while (!has_threads && random_.OneIn(2)) {
+      const Expr column = any_column();
+      body.push_back(MakeStore(rows.array.buffer, {row.var, column}, own_or_other()));
+    }
+    body.push_back(fill(destination, own_or_other));
+    stmts.push_back(MakeFor(row, true, MakeBlock(body)));
+  }
+  Publish(rows);
+  Publish(destination);
+}
+
 // Vectors written out, with a masked tail.
 void Generator::LanesStage(bool is_output, Stmts& stmts) {
   const Extent extent = AnyExtent();
@@ -202,6 +245,8 @@ TestCase Generator::Run() {
       AtomicStage(stmts);
     } else if (kind == 5) {
       TimeStepStage(stmts);
+    } else if (kind == 6) {
+      ReadBackStage(is_output, stmts);
     } else {
       MapStage(is_output, stmts);
     }
