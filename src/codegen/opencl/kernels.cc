@@ -70,7 +70,24 @@ bool IsSmallGroupWithLargeTiles(const Kernel& kernel) {
          Allocates(kernel, is_tile);
 }
 
-// Whether a barrier lies in a branch, or the threads share a variable.
+const ForNode* AsSerialLoop(const Stmt& stmt) {
+  const auto* loop = stmt.As<ForNode>();
+  return loop != nullptr && loop->axis.binding == Binding::kNone ? loop : nullptr;
+}
+
+// Whether loops with no barrier lie `depth` deep around a branch.
+bool BranchesWithinLoops(const Stmt& root, int depth) {
+  if (depth == 0) return Contains(root, StmtKind::kIf);
+  bool does = false;
+  ForEachStmt(root, [&](const Stmt& stmt) {
+    const ForNode* loop = does ? nullptr : AsSerialLoop(stmt);
+    if (loop == nullptr || Contains(stmt, StmtKind::kBarrier)) return;
+    does = BranchesWithinLoops(loop->body, depth - 1);
+  });
+  return does;
+}
+
+// Whether a barrier lies in a branch, or may come to, or the threads share a variable.
 bool SynchronizesIrregularly(const Kernel& kernel) {
   bool does = Allocates(kernel, [](const Buffer& buffer) {
     return buffer->scope == Scope::kShared &&
@@ -79,7 +96,11 @@ bool SynchronizesIrregularly(const Kernel& kernel) {
   ForEachStmt(kernel.body, [&](const Stmt& stmt) {
     does |= stmt->kind == StmtKind::kIf && Contains(stmt, StmtKind::kBarrier);
   });
-  return does;
+  // PoCL adds barriers to the inner loops of a kernel that has any, and LLVM moves branches out
+  // around those loops. Shallower nests are common, and have not been seen to fail.
+  constexpr int kDeepNest = 3;
+  return does ||
+         (Contains(kernel.body, StmtKind::kBarrier) && BranchesWithinLoops(kernel.body, kDeepNest));
 }
 
 }  // namespace
