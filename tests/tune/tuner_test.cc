@@ -36,12 +36,14 @@ class Tuning : public testing::Test {
 };
 
 TEST_F(Tuning, AWrongCandidateIsDroppedAndLeavesAReproducer) {
-  // The wrong one must win its race to be looked at, so the right ones are kept back until then.
+  // The wrong one must race the default to be looked at. Another that won by luck first could have
+  // the same schedule, so all others are kept back.
   Tuner tuner(func_, "moody", options_);
   TrialRunner runner;
+  const std::string of_the_default = tuner.NextTrial().value_or("");
+  tuner.Answer(of_the_default, runner.Run(of_the_default));
   while (const std::optional<std::string> trial = tuner.NextTrial()) {
-    if (trial->find("task_work") == std::string::npos ||
-        trial->find("32768") != std::string::npos) {
+    if (trial->find("task_work 32768") != std::string::npos) {
       tuner.Answer(*trial, runner.Run(*trial));
     } else {
       tuner.Fail(*trial, "it is kept back");
