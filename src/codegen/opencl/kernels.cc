@@ -7,6 +7,7 @@
 
 #include "codegen/codegen/codegen_opencl.h"
 #include "codegen/opencl/lanewise_map.h"
+#include "codegen/opencl/troublesome_kernels.h"
 #include "codegen/printer/restrict.h"
 #include "ir/analysis.h"
 #include "runtime/opencl/conventions.h"
@@ -47,61 +48,6 @@ bool IsTypeName(std::string_view name) {
 
 // Neither bool nor half can be a kernel's parameter, so they arrive as their bits.
 bool ArrivesAsBits(DataType type) { return type == kBool || type == kF16; }
-
-bool Allocates(const Kernel& kernel, const auto& predicate) {
-  bool does = false;
-  ForEachStmt(kernel.body, [&](const Stmt& stmt) {
-    const auto* alloc = stmt.As<AllocNode>();
-    does |= alloc != nullptr && predicate(alloc->buffer);
-  });
-  return does;
-}
-
-// Such a group can be launched however many registers a thread takes.
-bool IsSmallGroupWithLargeTiles(const Kernel& kernel) {
-  constexpr int kMostThreads = 256;
-  constexpr int64_t kLargeTile = 64;
-  const auto is_tile = [&](const Buffer& buffer) {
-    return buffer->scope != Scope::kShared && buffer->shape.size() == 1 &&
-           AsInt(buffer->shape[0]) >= kLargeTile;
-  };
-  const auto [x, y, z] = kernel.signature.group_size;
-  return x * y * z <= kMostThreads && Contains(kernel.body, StmtKind::kBarrier) &&
-         Allocates(kernel, is_tile);
-}
-
-const ForNode* AsSerialLoop(const Stmt& stmt) {
-  const auto* loop = stmt.As<ForNode>();
-  return loop != nullptr && loop->axis.binding == Binding::kNone ? loop : nullptr;
-}
-
-// Whether loops with no barrier lie `depth` deep around a branch.
-bool BranchesWithinLoops(const Stmt& root, int depth) {
-  if (depth == 0) return Contains(root, StmtKind::kIf);
-  bool does = false;
-  ForEachStmt(root, [&](const Stmt& stmt) {
-    const ForNode* loop = does ? nullptr : AsSerialLoop(stmt);
-    if (loop == nullptr || Contains(stmt, StmtKind::kBarrier)) return;
-    does = BranchesWithinLoops(loop->body, depth - 1);
-  });
-  return does;
-}
-
-// Whether a barrier lies in a branch, or may come to, or the threads share a variable.
-bool SynchronizesIrregularly(const Kernel& kernel) {
-  bool does = Allocates(kernel, [](const Buffer& buffer) {
-    return buffer->scope == Scope::kShared &&
-           std::ranges::all_of(buffer->shape, [](const Expr& n) { return AsInt(n) == 1; });
-  });
-  ForEachStmt(kernel.body, [&](const Stmt& stmt) {
-    does |= stmt->kind == StmtKind::kIf && Contains(stmt, StmtKind::kBarrier);
-  });
-  // PoCL adds barriers to the inner loops of a kernel that has any, and LLVM moves branches out
-  // around those loops. Shallower nests are common, and have not been seen to fail.
-  constexpr int kDeepNest = 3;
-  return does ||
-         (Contains(kernel.body, StmtKind::kBarrier) && BranchesWithinLoops(kernel.body, kDeepNest));
-}
 
 }  // namespace
 
@@ -171,7 +117,7 @@ void CodeGenOpenCL::OpenKernel(const Kernel& kernel) {
   }
   if (signature.kind == KernelKind::kCompute) {
     // Told the size, NVIDIA's compiler takes so many registers that a second group does not fit.
-    const bool hides_size = IsSmallGroupWithLargeTiles(kernel);
+    const bool hides_size = opencl::IsSmallGroupWithLargeTiles(kernel);
     if (hides_size) Line("#ifndef __NV_CL_C_VERSION");
     Line(fmt::format("__attribute__((reqd_work_group_size({})))",
                      fmt::join(signature.group_size, ", ")));
@@ -179,7 +125,7 @@ void CodeGenOpenCL::OpenKernel(const Kernel& kernel) {
   } else {
     params.emplace_back("const int2 cg_extent");
   }
-  if (SynchronizesIrregularly(kernel)) {
+  if (opencl::SynchronizesIrregularly(kernel)) {
     // PoCL miscompiles such a kernel once LLVM has rearranged its branches.
     for (const char* line :
          {"#ifdef POCL_DEVICE_ADDRESS_BITS", "__attribute__((optnone))", "#endif"})
